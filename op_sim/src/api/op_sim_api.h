@@ -1,0 +1,58 @@
+// The C interface of an operator library, beside ONNX Runtime's RegisterCustomOps.
+//
+// Every call is thread-safe and answers in UTF-8 JSON that stays valid until the same thread calls again.
+// A failure is {"error": {"stage": S, "message": M}}, where S is one of options, parse, infer_dtype,
+// infer_shape, select_kernel, tiling and kernel. Dtypes in JSON have NumPy's names.
+#ifndef OP_SIM_API_H
+#define OP_SIM_API_H
+
+#include <cstddef>
+#include <cstdint>
+
+#define OP_SIM_EXPORT extern "C" __attribute__((visibility("default")))
+
+struct OpSimTensor {
+    int32_t elementType;     // ONNX's TensorProto.DataType
+    int32_t rank;            // -1 when unknown
+    const int64_t *dims;     // -1 when unknown
+    const int64_t *minDims;  // optional range of a dynamic shape
+    const int64_t *maxDims;  // -1 when unbounded
+    void *data;              // dense, row-major; unused by OpSimPlan
+};
+
+struct OpSimNode {
+    const char *name;
+    const char *origin;      // "<domain>::<opset>::<op_type>", as GE's ONNX parser spells it
+    const char *attributes;  // the JSON that GE's parser hands a plugin, or null
+    const OpSimTensor *inputs;
+    size_t inputCount;
+    const OpSimTensor *outputs;  // unused by OpSimPlan
+    size_t outputCount;
+};
+
+// Called after each launch, on the thread that ran the node. The tensors live until it returns.
+using OpSimObserver = void (*)(const OpSimNode *node, const char *launchJson);
+
+// {"op_type": T, "origins": [..], "inputs": [port], "outputs": [port],
+//  "prototype": {"inputs": [port], "outputs": [port]} or null,
+//  "chips": [{"name", "unit", "vector_cores", "ub_bytes", "dtypes": [..]}]}
+// A port is {"name", "dtypes"}: from the OpDef at the top, from REG_OP in "prototype".
+OP_SIM_EXPORT const char *OpSimDescribe();
+
+// Parses, infers and, when all shapes are known, tiles. `options` is "key=value;..." with the keys that
+// ONNX Runtime sessions give as "op_sim.<key>": soc, checked (0 or 1) and observer.
+// {"op_type": T, "outputs": [{"dtype", "shape": [..] or null, "min_shape"?, "max_shape"?}],
+//  "tiling": null or {"cores", "tile_elements", "ub_bytes", "key", "workspace_bytes", "data": hex}}
+OP_SIM_EXPORT const char *OpSimPlan(const OpSimNode *node, const char *options);
+
+// Runs a node on the caller's thread and memory. The answer, which observers get too, is a launch:
+// {"node", "op_type", "dtype", "cores"}. An empty output starts no kernel and has 0 cores.
+OP_SIM_EXPORT const char *OpSimRun(const OpSimNode *node, const char *options);
+
+// Sessions whose option "observer" is `id` (not 0) report to `observer`; null takes it off.
+OP_SIM_EXPORT void OpSimObserve(uint64_t id, OpSimObserver observer);
+
+// {dtype: count} of the kernel launches in this process.
+OP_SIM_EXPORT const char *OpSimLaunchCounts();
+
+#endif
