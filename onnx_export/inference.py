@@ -1,0 +1,62 @@
+"""Type and shape inference through AddCustom nodes."""
+
+import onnx
+
+from onnx_export.errors import OnnxExportError
+from onnx_export.graphs import is_add_custom, label, subgraphs
+from onnx_export.model_io import ModelLike, load_model
+from onnx_export.sites import Addition, find_additions
+from onnx_export.skeleton import infer, make_skeleton
+
+# To follow values through an Add, onnx allocates a record for each element of a 1-D input.
+_MAX_VECTOR_FOLLOWED = 1 << 16
+
+
+def infer_shapes(model: ModelLike) -> onnx.ModelProto:
+    """Return a copy with the dtype and shape of its values recorded, in subgraphs too.
+
+    Inference passes through local functions, but their bodies are not annotated: their types
+    belong to each call. External weights stay on disk.
+    """
+    loaded = load_model(model)
+    additions = find_additions(loaded)
+    refuse_invalid_nodes(additions)
+    shapes = (shape for addition in additions for site in addition.sites for shape in site.shapes)
+    lengths = (shape[0] for shape in shapes if shape and len(shape) == 1)
+    follow_values = all(isinstance(n, str) or n <= _MAX_VECTOR_FOLLOWED for n in lengths)
+    inferred = infer(make_skeleton(loaded), strict=True, follow_values=follow_values)
+    _copy_annotations(inferred.graph, loaded.proto.graph)
+    return loaded.proto
+
+
+def refuse_invalid_nodes(additions: list[Addition]) -> None:
+    """Raise for the first AddCustom node that is not a valid addition.
+
+    ONNX's inference names no shapes, and reports nothing once it has met an unknown operator.
+    """
+    for addition in additions:
+        if is_add_custom(addition.node) and (problem := find_problem(addition)):
+            raise OnnxExportError(
+                f"AddCustom node {label(addition.node)!r} is invalid: {problem}. It takes two "
+                "inputs of one dtype whose shapes broadcast, and gives one output."
+            )
+
+
+def find_problem(addition: Addition) -> str | None:
+    """Say why a node cannot be AddCustom on any chip, if there is a reason."""
+    node = addition.node
+    if len(node.input) != 2 or len(node.output) != 1 or not all([*node.input, *node.output]):
+        return f"it has the inputs {list(node.input)} and the outputs {list(node.output)}"
+    if node.attribute:
+        names = ", ".join(repr(attribute.name) for attribute in node.attribute)
+        return f"it has attributes that AddCustom lacks: {names}"
+    return next(filter(None, (site.conflict() for site in addition.sites)), None)
+
+
+def _copy_annotations(source: onnx.GraphProto, target: onnx.GraphProto) -> None:
+    for field in ("input", "output", "value_info"):
+        target.ClearField(field)
+        getattr(target, field).extend(getattr(source, field))
+    for source_node, target_node in zip(source.node, target.node, strict=True):
+        for graphs in zip(subgraphs(source_node), subgraphs(target_node), strict=True):
+            _copy_annotations(*graphs)

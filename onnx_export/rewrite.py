@@ -1,0 +1,114 @@
+"""Turning Add into AddCustom, and back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import onnx
+
+from onnx_export import opsets
+from onnx_export.fallback import attach, detach, refuse_other_definition
+from onnx_export.graphs import is_add_custom, label, walk
+from onnx_export.inference import refuse_invalid_nodes
+from onnx_export.model_io import ModelLike, PathLike, load_model, refuse_overwrite, save_model
+from onnx_export.node import DOMAIN, OP_TYPE
+from onnx_export.selection import DTypes, Patterns, Selection
+from onnx_export.sites import find_additions
+from onnx_export.upgrade import upgrade_for_add
+
+_FIRST_IR_WITH_DOMAINS = 3
+
+
+@dataclass(frozen=True)
+class SkippedAdd:
+    """An Add that was left alone, and why."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class RewriteResult:
+    """The rewritten model and what changed. A node with no name goes by its output's."""
+
+    model: onnx.ModelProto = field(repr=False)
+    replaced: list[str]
+    skipped: list[SkippedAdd]
+    _source: Path | None = field(default=None, repr=False)
+
+    def save(self, path: PathLike) -> Path:
+        """Write the model, with its external weights beside it. The input is never replaced."""
+        refuse_overwrite(path, self._source)
+        return save_model(self.model, path, base_dir=self._source and self._source.parent)
+
+
+def replace_adds(
+    model: ModelLike,
+    *,
+    dtypes: DTypes | None = None,
+    include: Patterns | None = None,
+    exclude: Patterns | None = None,
+    skip_constants: bool = False,
+    fallback: bool = True,
+) -> RewriteResult:
+    """Replace Add with AddCustom in a copy of the model, in If branches and functions too.
+
+    Args:
+        model: A path, bytes or a ModelProto. External weights are not loaded.
+        dtypes: Replace only Adds of these dtypes, given as names or NumPy dtypes.
+        include: Replace only Adds whose name matches one of these fnmatch patterns.
+        exclude: Leave Adds whose name matches one of these patterns.
+        skip_constants: Leave Adds that have a constant input, such as a bias.
+        fallback: Define AddCustom as Add in a local function, for tools that lack the kernel.
+    """
+    selection = Selection(dtypes, include, exclude, skip_constants)
+    loaded = load_model(model)
+    proto = loaded.proto
+    refuse_other_definition(proto)
+    additions = find_additions(loaded)
+    refuse_invalid_nodes(additions)
+
+    replaced, skipped = [], []
+    for addition in additions:
+        node = addition.node
+        if is_add_custom(node):
+            continue
+        if reason := selection.reason_to_skip(addition):
+            skipped.append(SkippedAdd(label(node), reason))
+        else:
+            node.op_type, node.domain = OP_TYPE, DOMAIN
+            replaced.append(label(node))
+
+    detach(proto)
+    opsets.import_custom(proto)
+    if replaced:
+        proto.ir_version = max(proto.ir_version, _FIRST_IR_WITH_DOMAINS)
+    if fallback:
+        upgrade_for_add(proto, [s for a in additions if is_add_custom(a.node) for s in a.sites])
+        attach(proto)
+    return RewriteResult(proto, replaced, skipped, loaded.path)
+
+
+def restore_adds(model: ModelLike) -> onnx.ModelProto:
+    """Return a copy with the standard Add in place of every AddCustom.
+
+    The opset rises only if Add needs that: to 14 for 8- and 16-bit integers, say.
+    """
+    loaded = load_model(model)
+    proto = loaded.proto
+    refuse_other_definition(proto)
+    additions = [addition for addition in find_additions(loaded) if is_add_custom(addition.node)]
+    refuse_invalid_nodes(additions)
+
+    detach(proto)
+    opsets.import_custom(proto)
+    upgrade_for_add(proto, [site for addition in additions for site in addition.sites])
+    importers = opsets.importers_using_add_custom(proto)
+    for node, _ in walk(proto):
+        if is_add_custom(node):
+            node.op_type = "Add"
+            node.ClearField("domain")
+    for importer in importers:
+        version = opsets.version_of(importer) or opsets.ensure_standard(proto)
+        opsets.set_version(importer, "", version)
+        opsets.drop_unused_custom(proto, importer)
+    return proto
