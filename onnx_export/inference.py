@@ -25,7 +25,7 @@ def infer_shapes(model: ModelLike) -> onnx.ModelProto:
     lengths = (shape[0] for shape in shapes if shape and len(shape) == 1)
     follow_values = all(isinstance(n, str) or n <= _MAX_VECTOR_FOLLOWED for n in lengths)
     inferred = infer(make_skeleton(loaded), strict=True, follow_values=follow_values)
-    _copy_annotations(inferred.graph, loaded.proto.graph)
+    _copy_annotations(inferred.graph, loaded.proto.graph, "output", "value_info")
     return loaded.proto
 
 
@@ -53,10 +53,10 @@ def find_problem(addition: Addition) -> str | None:
     return next(filter(None, (site.conflict() for site in addition.sites)), None)
 
 
-def _copy_annotations(source: onnx.GraphProto, target: onnx.GraphProto) -> None:
-    for field in ("input", "output", "value_info"):
+def _copy_annotations(source: onnx.GraphProto, target: onnx.GraphProto, *fields: str) -> None:
+    for field in fields:
         target.ClearField(field)
         getattr(target, field).extend(getattr(source, field))
     for source_node, target_node in zip(source.node, target.node, strict=True):
         for graphs in zip(subgraphs(source_node), subgraphs(target_node), strict=True):
-            _copy_annotations(*graphs)
+            _copy_annotations(*graphs, "input", "output", "value_info")

@@ -3,13 +3,18 @@
 import onnx
 
 from onnx_export.errors import OnnxExportError
-from onnx_export.graphs import STANDARD_DOMAINS, Scope, is_add_custom, walk_scope
+from onnx_export.graphs import STANDARD_DOMAINS, Scope, is_add_custom, walk, walk_scope
 from onnx_export.node import DOMAIN, VERSION
 
 Importer = onnx.ModelProto | onnx.FunctionProto
 
 ADD_BROADCASTS_SINCE = 7
 ADD_TAKES_ALL_TYPES_SINCE = 14
+
+
+def all_importers(model: onnx.ModelProto) -> list[Importer]:
+    """Return the model and its local functions, each of which has its own imports."""
+    return [model, *model.functions]
 
 
 def version_of(importer: Importer, domain: str = "") -> int | None:
@@ -30,7 +35,7 @@ def set_version(importer: Importer, domain: str, version: int) -> None:
 
 def ensure_standard(model: onnx.ModelProto) -> int:
     """Import the standard domain if the model does not, and return its version."""
-    versions = (version_of(importer) for importer in (model, *model.functions))
+    versions = (version_of(importer) for importer in all_importers(model))
     version = next(filter(None, versions), ADD_TAKES_ALL_TYPES_SINCE)
     set_version(model, "", version)
     return version
@@ -58,12 +63,10 @@ def import_custom(model: onnx.ModelProto) -> None:
         set_version(importer, DOMAIN, VERSION)
 
 
-def drop_unused_custom(model: onnx.ModelProto, importer: Importer) -> None:
+def drop_unused_custom(importer: Importer) -> None:
     """Remove the import of AddCustom's domain unless something else in it needs it."""
-    bodies = (
-        [model.graph, *model.functions] if isinstance(importer, onnx.ModelProto) else [importer]
-    )
-    if any(node.domain == DOMAIN for body in bodies for node, _ in walk_scope(Scope(body))):
+    nodes = walk(importer) if isinstance(importer, onnx.ModelProto) else walk_scope(Scope(importer))
+    if any(node.domain == DOMAIN for node, _ in nodes):
         return
     for index in reversed(range(len(importer.opset_import))):
         if importer.opset_import[index].domain == DOMAIN:

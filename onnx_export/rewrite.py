@@ -110,5 +110,5 @@ def restore_adds(model: ModelLike) -> onnx.ModelProto:
     for importer in importers:
         version = opsets.version_of(importer) or opsets.ensure_standard(proto)
         opsets.set_version(importer, "", version)
-        opsets.drop_unused_custom(proto, importer)
+        opsets.drop_unused_custom(importer)
     return proto

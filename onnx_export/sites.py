@@ -93,8 +93,7 @@ def _site(node: onnx.NodeProto, scope: Scope, flow: Dataflow) -> Site:
 def _shape(tensor: onnx.TypeProto.Tensor) -> Shape | None:
     if not tensor.HasField("shape"):
         return None
-    # Some exporters write -1 for an unknown size.
     return tuple(
-        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or "?"
+        dim.dim_value if dim.HasField("dim_value") else dim.dim_param or "?"
         for dim in tensor.shape.dim
     )

@@ -71,6 +71,11 @@ def _copy(source: Message, target: Any) -> None:
         _copy_fields(source, target)
     else:
         target.CopyFrom(source)
+    if isinstance(target, onnx.ValueInfoProto):
+        # Some exporters write -1 for an unknown size, which inference would take literally.
+        for dim in target.type.tensor_type.shape.dim:
+            if dim.dim_value < 0:
+                dim.ClearField("dim_value")
 
 
 def _copy_fields(source: Message, target: Any) -> None:

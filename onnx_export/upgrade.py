@@ -4,7 +4,7 @@ import onnx
 import onnx.version_converter
 from onnx import TensorProto
 
-from onnx_export import fallback, opsets
+from onnx_export import fallback, opsets, weights
 from onnx_export.errors import OnnxExportError
 from onnx_export.graphs import is_standard, walk
 from onnx_export.sites import Site
@@ -31,7 +31,7 @@ def upgrade_for_add(model: onnx.ModelProto, sites: list[Site]) -> None:
         return
     if current == 13 and not any(_is_training_batch_norm(node) for node, _ in walk(model)):
         # Otherwise opset 14 only adds dtypes and optional attributes, so functions can stay.
-        for importer in (model, *model.functions):
+        for importer in opsets.all_importers(model):
             opsets.set_version(importer, "", needed)
         return
     inlined = fallback.inline_functions(model)  # The converter drops functions.
@@ -47,6 +47,7 @@ def upgrade_for_add(model: onnx.ModelProto, sites: list[Site]) -> None:
             f"The standard Add needs opset {needed} for this model's dtypes and shapes, and "
             f"converting from opset {current} failed: {error}. Export it at opset {needed}."
         ) from error
+    _keep_external_references(inlined, converted)
     # Take only what conversion changes, as the converter loses some metadata.
     for field in ("node", "initializer", "input"):
         model.graph.ClearField(field)
@@ -54,6 +55,20 @@ def upgrade_for_add(model: onnx.ModelProto, sites: list[Site]) -> None:
     del model.functions[:]
     for entry in converted.opset_import:
         opsets.set_version(model, entry.domain, entry.version)
+
+
+def _keep_external_references(original: onnx.ModelProto, converted: onnx.ModelProto) -> None:
+    # The converter of onnx 1.17 forgets where external tensors are.
+    external: dict[str, onnx.TensorProto] = {}
+    for tensor in weights.external_tensors(original):
+        if not tensor.name or external.setdefault(tensor.name, tensor) != tensor:
+            raise OnnxExportError(
+                "The model needs a newer opset, and cannot be converted because its external "
+                f"tensors lack unique names (found {tensor.name!r}). Export it at opset 14."
+            )
+    for tensor in weights.tensors(converted):
+        if tensor.name in external:
+            tensor.CopyFrom(external[tensor.name])
 
 
 def _opset_needed(site: Site) -> int:
