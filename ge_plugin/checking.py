@@ -1,0 +1,180 @@
+"""What the operator's parser plugin, inference and tiling make of each node of a model."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import onnx
+from onnx import TypeProto, helper
+
+from ge_plugin.chips import DEFAULT_SOC
+from ge_plugin.errors import ModelError, OperatorError
+from ge_plugin.feeds import InputShapes, checked_shapes, symbol_sizes
+from ge_plugin.native import Json, Operand, default_library
+from ge_plugin.prepare import PreparedModel, prepare
+from ge_plugin.tensors import declared_shape, format_shape
+from ge_plugin.type_flow import TypeFlow
+from ge_plugin.wording import counted
+from onnx_export import dtypes
+from onnx_export.model_io import ModelLike
+
+Shape = list[int] | None  # as in GE, -1 is an unknown size; None is an unknown rank
+
+
+@dataclass
+class NodePlan:
+    """One node. What could not be worked out before run time is None."""
+
+    name: str
+    origin: str | None = None
+    ge_type: str | None = None
+    dtype: str | None = None
+    input_shapes: list[Shape] = field(default_factory=list)
+    output_shapes: list[Shape] = field(default_factory=list)
+    cores: int | None = None
+    tile_elements: int | None = None
+    ub_bytes: int | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    soc: str
+    vector_cores: int
+    ub_bytes: int
+    nodes: list[NodePlan]
+
+    @property
+    def problems(self) -> list[str]:
+        return [node.problem for node in self.nodes if node.problem]
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def raise_for_problems(self) -> None:
+        """Raise ModelError with the first problem, if there is one."""
+        if problems := self.problems:
+            others = f" ({len(problems) - 1} more refused; see `addcustom check --json`)"
+            raise ModelError(problems[0] + (others if problems[1:] else ""))
+
+    def to_dict(self) -> Json:
+        """The report as `addcustom check --json` prints it."""
+        return {"ok": self.ok, "problems": self.problems, **dataclasses.asdict(self)}
+
+
+def check(
+    model: ModelLike, *, soc: str = DEFAULT_SOC, input_shapes: InputShapes | None = None
+) -> CheckReport:
+    """Parse, infer and tile each AddCustom node with the operator's own C++, running nothing.
+
+    A node that is refused is a problem in the report; a model that cannot be read raises.
+    """
+    return check_prepared(prepare(model, default_library(), soc), input_shapes or {})
+
+
+def check_prepared(
+    model: PreparedModel, input_shapes: InputShapes, *, fold: bool = True
+) -> CheckReport:
+    planner = _Planner(model)
+    input_types = _input_types(model.proto.graph, input_shapes)
+    if model.operator_nodes():
+        TypeFlow(model, planner.infer, fold=fold).run(input_types)
+    chip = model.library.chip(model.soc)
+    return CheckReport(model.soc, chip["vector_cores"], chip["ub_bytes"], planner.plans)
+
+
+def _input_types(graph: onnx.GraphProto, input_shapes: InputShapes) -> dict[str, TypeProto]:
+    weights = {tensor.name for tensor in graph.initializer}
+    types = {value.name: value.type for value in graph.input if value.name not in weights}
+    declared = {name: declared_shape(value_type) for name, value_type in types.items()}
+    shapes = checked_shapes(input_shapes, declared)
+    sizes = symbol_sizes(shapes, declared)
+    for name, dims in declared.items():
+        bound = dims and [sizes.get(dim, dim) if isinstance(dim, str) else dim for dim in dims]
+        if dtype := types[name].tensor_type.elem_type:
+            types[name] = helper.make_tensor_type_proto(dtype, shapes.get(name, bound))
+    return types
+
+
+class _Planner:
+    def __init__(self, model: PreparedModel) -> None:
+        self.plans: list[NodePlan] = []
+        self._model = model
+        self._description = model.library.describe()
+        self._opsets = model.opsets()
+        self._defined = model.value_names()
+
+    def infer(self, node: onnx.NodeProto, inputs: list[TypeProto]) -> list[TypeProto]:
+        plan = NodePlan(node.name, input_shapes=[_shape(each) for each in inputs])
+        self.plans.append(plan)
+        try:
+            self._require_ports("input", node.input)
+            self._require_ports("output", node.output)
+            if undefined := [name for name in node.input if name not in self._defined]:
+                raise OperatorError(f"nothing in the model produces its input {undefined[0]!r}")
+            if node.attribute:
+                raise OperatorError(
+                    f"{node.op_type} takes no attributes; remove {node.attribute[0].name!r}"
+                )
+            plan.origin = self._origin(node)
+            return self._plan(plan, inputs)
+        except OperatorError as error:
+            operands = ", ".join(map(_describe, inputs))
+            plan.problem = f"node {node.name!r} ({operands}): {error}"
+            return []
+
+    def _require_ports(self, role: str, names: Sequence[str]) -> None:
+        ports = [port["name"] for port in self._description[f"{role}s"]]
+        if len(names) != len(ports) or not all(names):
+            raise OperatorError(
+                f"{self._model.library.op_type} takes {counted(len(ports), role)} "
+                f"({', '.join(ports)}), but the node has {len(names)}: {list(names)}"
+            )
+
+    def _origin(self, node: onnx.NodeProto) -> str:
+        version = self._opsets.get("" if node.domain == "ai.onnx" else node.domain)
+        if version is None:
+            raise OperatorError(
+                f"the model imports no opset for domain {node.domain!r}; add one to opset_import"
+            )
+        return f"{node.domain or 'ai.onnx'}::{version}::{node.op_type}"
+
+    def _plan(self, plan: NodePlan, inputs: list[TypeProto]) -> list[TypeProto]:
+        if not all(each.tensor_type.elem_type for each in inputs):
+            if any(each.WhichOneof("value") not in (None, "tensor_type") for each in inputs):
+                raise OperatorError("every input must be a tensor")
+            return []
+        operands = [_operand(each) for each in inputs]
+        answer = self._model.library.plan(
+            operands, soc=self._model.soc, name=plan.name, origin=plan.origin
+        )
+        plan.ge_type, plan.dtype = answer["op_type"], operands[0].dtype.name
+        plan.output_shapes = [output["shape"] for output in answer["outputs"]]
+        if tiling := answer["tiling"]:
+            plan.cores, plan.ub_bytes = tiling["cores"], tiling["ub_bytes"]
+            plan.tile_elements = tiling["tile_elements"]
+        return [_type(output) for output in answer["outputs"]]
+
+
+def _shape(value_type: TypeProto) -> Shape:
+    shape = declared_shape(value_type)
+    return None if shape is None else [size if isinstance(size, int) else -1 for size in shape]
+
+
+def _operand(value_type: TypeProto) -> Operand:
+    element_type = value_type.tensor_type.elem_type
+    if element_type not in dtypes.NUMPY_DTYPES:
+        raise OperatorError(f"the dtype {dtypes.to_name(element_type)} is not supported")
+    return Operand(dtypes.to_numpy(element_type), _shape(value_type))
+
+
+def _type(output: Json) -> TypeProto:
+    shape = output["shape"] and [None if size < 0 else size for size in output["shape"]]
+    return helper.make_tensor_type_proto(dtypes.from_name(output["dtype"]), shape)
+
+
+def _describe(value_type: TypeProto) -> str:
+    element_type = value_type.tensor_type.elem_type
+    dtype = dtypes.to_name(element_type) if element_type else "?"
+    return dtype + format_shape(declared_shape(value_type))

@@ -1,0 +1,99 @@
+"""addcustom demo"""
+
+from pathlib import Path
+
+import click
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+import ge_plugin
+import onnx_export
+from ge_plugin.cli import check, options, verify
+from ge_plugin.cli.files import require_new_output
+from ge_plugin.cli.output import say
+from ge_plugin.comparison import compare
+from ge_plugin.errors import ModelError
+from ge_plugin.feeds import complete_feeds
+from ge_plugin.wording import counted
+from onnx_export.model_io import save_model
+
+_CHANNELS, _SIDE, _BLOCKS = 16, 56, 2
+
+
+@click.command()
+@options.soc
+@click.option("-o", "--output", type=options.PATH, help="Save the network, with standard Add.")
+def demo(soc: str, output: Path | None) -> None:
+    """Rewrite, check, verify and run a small residual network."""
+    dtypes = ge_plugin.supported_dtypes(soc)
+    if output is not None:
+        require_new_output(output, [])
+    original = _residual_network()
+
+    say("1. Rewrite a small residual network")
+    result = onnx_export.replace_adds(original, dtypes=dtypes)
+    say(f"Replaced {counted(len(result.replaced), 'Add node')} with custom::AddCustom.")
+
+    say()
+    say("2. Check: parser plugin, inference and tiling")
+    plan = ge_plugin.check(result.model, soc=soc)
+    check.show(plan)
+    plan.raise_for_problems()
+
+    say()
+    say("3. Verify: the Ascend C kernel against NumPy")
+    report = ge_plugin.verify(result.model, soc=soc)
+    verify.show(report)
+    if not report.ok:
+        raise ModelError(report.summary)
+
+    say()
+    say("4. Run: the rewritten network against the original")
+    _require_same_output(original, result.model, soc)
+    say("The outputs are equal bit for bit.")
+    say(f"This ran on the CPU, in the host model of {report.soc}; no NPU was used.")
+    if output is not None:
+        save_model(original, output)
+        say(f"Wrote {output}")
+
+
+def _require_same_output(original: onnx.ModelProto, rewritten: onnx.ModelProto, soc: str) -> None:
+    outputs = []
+    for model in (rewritten, original):
+        # Optimisers fuse a standard Add into the Conv before it, which may round differently.
+        with ge_plugin.InferenceSession(model, soc=soc, optimize=False) as session:
+            outputs += session.run(None, complete_feeds(session.get_inputs(), {}))
+    if mismatches := compare(*outputs).mismatches:
+        raise ModelError(f"the rewritten network differs in {counted(mismatches, 'element')}")
+
+
+def _residual_network() -> onnx.ModelProto:
+    generator = np.random.default_rng(0)
+    nodes, weights = [], []
+
+    def weight(name: str, *shape: int) -> str:
+        values = generator.normal(scale=0.1, size=shape).astype(np.float32)
+        weights.append(numpy_helper.from_array(values, name))
+        return name
+
+    def layer(op_type: str, name: str, *inputs: str) -> str:
+        pads = [1, 1, 1, 1] if op_type == "Conv" else None
+        nodes.append(helper.make_node(op_type, inputs, [name], name, pads=pads))
+        return name
+
+    value = "x"
+    for block in (f"block{number + 1}" for number in range(_BLOCKS)):
+        filters = weight(f"{block}.w", _CHANNELS, _CHANNELS, 3, 3)
+        branch = layer("Conv", f"{block}/conv", value, filters)
+        branch = layer("Add", f"{block}/bias", branch, weight(f"{block}.b", _CHANNELS, 1, 1))
+        branch = layer("Relu", f"{block}/relu", branch)
+        value = layer("Add", f"{block}/skip", branch, value)
+    nodes[-1].output[0] = "y"
+
+    x, y = (
+        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, _CHANNELS, _SIDE, _SIDE])
+        for name in "xy"
+    )
+    graph = helper.make_graph(nodes, "residual", [x], [y], weights)
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

@@ -1,0 +1,70 @@
+"""Arguments that several verbs share."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from ge_plugin.chips import DEFAULT_SOC
+from ge_plugin.errors import UsageError
+
+_Value = TypeVar("_Value")
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def _parse_shape(text: str) -> tuple[str, tuple[int, ...]]:
+    # As in atc, a name may hold colons, and a scalar has nothing after the last one.
+    match = re.fullmatch(r"\s*(.+):\s*([0-9]{1,19}(?:\s*,\s*[0-9]{1,19})*)?\s*", text)
+    if match is None:
+        raise UsageError(f"--input-shape got {text!r}; expected NAME:SIZES, such as x:1,16")
+    return match[1], tuple(map(int, match[2].split(","))) if match[2] else ()
+
+
+def _parse_input(text: str) -> tuple[str, Path]:
+    name, _, path = text.partition("=")
+    if not name or not path:
+        raise UsageError(f"--input got {text!r}; expected NAME=FILE, such as x=x.npy")
+    return name, Path(path).expanduser()
+
+
+def _by_name(option: str, pairs: Iterable[tuple[str, _Value]]) -> dict[str, _Value]:
+    values: dict[str, _Value] = {}
+    for name, value in pairs:
+        if name in values:
+            raise UsageError(f"{option} names {name!r} twice; give each input once")
+        values[name] = value
+    return values
+
+
+def _shapes(_context: object, _option: object, texts: Iterable[str]) -> object:
+    parts = (part for text in texts for part in text.split(";") if part.strip())
+    return _by_name("--input-shape", map(_parse_shape, parts))
+
+
+def _inputs(_context: object, _option: object, texts: Iterable[str]) -> object:
+    return _by_name("--input", map(_parse_input, texts))
+
+
+model = click.argument("model", type=PATH)
+soc = click.option("--soc", default=DEFAULT_SOC, metavar="CHIP", help="The chip to target.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Seed of random inputs.")
+input_shapes = click.option(
+    "--input-shape",
+    "input_shapes",
+    multiple=True,
+    callback=_shapes,
+    metavar="NAME:SIZES",
+    help="The shape of an input, such as x:1,16. Repeat it, or separate inputs with ';'.",
+)
+input_files = click.option(
+    "--input",
+    "input_files",
+    multiple=True,
+    callback=_inputs,
+    metavar="NAME=FILE",
+    help="A .npy file for an input. Repeat it; other inputs get random data.",
+)

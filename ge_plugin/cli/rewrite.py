@@ -1,0 +1,74 @@
+"""addcustom rewrite"""
+
+from pathlib import Path
+
+import click
+
+import onnx_export
+from ge_plugin.cli import options
+from ge_plugin.cli.files import require_new_output
+from ge_plugin.cli.output import print_json, print_table, say
+from ge_plugin.errors import UsageError
+from ge_plugin.native import supported_dtypes
+from ge_plugin.wording import counted
+from onnx_export.graphs import is_add_custom, label, walk
+from onnx_export.model_io import external_files, load_model, save_model
+
+
+@click.command()
+@options.model
+@click.option("-o", "--output", type=options.PATH, required=True, help="The model to write.")
+@click.option("--undo", is_flag=True, help="Turn every AddCustom back into Add.")
+@options.soc
+@click.option("--include", multiple=True, metavar="PATTERN", help="Only nodes named like this.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="No nodes named like this.")
+@click.option("--skip-constants", is_flag=True, help="Only where neither input is a constant.")
+@click.option(
+    "--fallback/--no-fallback",
+    default=True,
+    help="Carry a function that lets the model run without the operator library.",
+)
+@options.as_json
+def rewrite(
+    model: Path,
+    output: Path,
+    undo: bool,
+    soc: str,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    skip_constants: bool,
+    fallback: bool,
+    as_json: bool,
+) -> None:
+    """Turn Add nodes into AddCustom, or back."""
+    if undo and (include or exclude or skip_constants):
+        raise UsageError("--undo restores every node; drop --include, --exclude, --skip-constants")
+    dtypes = supported_dtypes(soc)
+    loaded = load_model(model)
+    require_new_output(output, [model, *external_files(loaded)])
+
+    if undo:
+        restored = [label(node) for node, _ in walk(loaded.proto) if is_add_custom(node)]
+        save_model(onnx_export.restore_adds(model), output, base_dir=loaded.base_dir)
+        if as_json:
+            print_json({"output": str(output), "restored": restored})
+        else:
+            say(f"Restored {counted(len(restored), 'Add node')}. Wrote {output}")
+        return
+
+    result = onnx_export.replace_adds(
+        model,
+        dtypes=dtypes,
+        include=include or None,
+        exclude=exclude or None,
+        skip_constants=skip_constants,
+        fallback=fallback,
+    )
+    result.save(output)
+    if as_json:
+        skipped = [{"name": each.name, "reason": each.reason} for each in result.skipped]
+        print_json({"output": str(output), "replaced": list(result.replaced), "skipped": skipped})
+        return
+    print_table(("left as Add", "reason"), ((each.name, each.reason) for each in result.skipped))
+    total = counted(len(result.replaced) + len(result.skipped), "Add node")
+    say(f"Replaced {len(result.replaced)} of {total}. Wrote {output}")

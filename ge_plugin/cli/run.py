@@ -1,0 +1,83 @@
+"""addcustom run"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from ge_plugin.cli import options
+from ge_plugin.cli.files import read_arrays, require_new_output, write_arrays
+from ge_plugin.cli.output import print_json, print_table, say
+from ge_plugin.feeds import InputShapes, complete_feeds
+from ge_plugin.native import Json
+from ge_plugin.session import InferenceSession
+from ge_plugin.tensors import format_shape
+from onnx_export.model_io import external_files, load_model
+
+
+@click.command()
+@options.model
+@click.option("-o", "--output", type=options.PATH, help="Save the outputs to this .npz file.")
+@options.soc
+@options.input_files
+@options.input_shapes
+@options.seed
+@click.option("--threads", type=click.IntRange(min=1), help="Threads to use; all cores if unset.")
+@click.option("--optimize/--no-optimize", default=True, help="ONNX Runtime's graph optimisations.")
+@options.as_json
+def run(
+    model: Path,
+    output: Path | None,
+    soc: str,
+    input_files: dict[str, Path],
+    input_shapes: InputShapes,
+    seed: int,
+    threads: int | None,
+    optimize: bool,
+    as_json: bool,
+) -> None:
+    """Run a model, with its AddCustom nodes on the host model."""
+    if output is not None:
+        require_new_output(output, [model, *input_files.values()])
+        if output.exists():
+            require_new_output(output, external_files(load_model(model)))
+    given = read_arrays(input_files)
+    with InferenceSession(model, soc=soc, threads=threads, optimize=optimize) as session:
+        feeds = complete_feeds(session.get_inputs(), given, input_shapes=input_shapes, seed=seed)
+        names = [spec.name for spec in session.get_outputs()]
+        results = dict(zip(names, session.run(None, feeds), strict=True))
+    if output is not None:
+        write_arrays(output, results)
+
+    inputs = [
+        {**_describe(name, feed), "source": str(input_files.get(name, f"random, seed {seed}"))}
+        for name, feed in feeds.items()
+    ]
+    outputs = [_describe(name, result) for name, result in results.items()]
+    if as_json:
+        print_json({"inputs": inputs, "outputs": outputs, "saved": output and str(output)})
+        return
+    print_table(
+        ("", "name", "dtype", "shape", "data"),
+        [(*_row("input", each), each["source"]) for each in inputs]
+        + [(*_row("output", each), _preview(results[each["name"]])) for each in outputs],
+    )
+    if output is not None:
+        say(f"Wrote {output}")
+
+
+def _describe(name: str, value: Any) -> Json:
+    if isinstance(value, np.ndarray):
+        return {"name": name, "dtype": value.dtype.name, "shape": list(value.shape)}
+    return {"name": name, "dtype": None, "shape": None}
+
+
+def _row(role: str, tensor: Json) -> tuple[object, ...]:
+    return (role, tensor["name"], tensor["dtype"], format_shape(tensor["shape"]))
+
+
+def _preview(value: Any, count: int = 3) -> str:
+    if not isinstance(value, np.ndarray):
+        return type(value).__name__
+    return " ".join(map(str, value.flat[:count])) + (" ..." if value.size > count else "")

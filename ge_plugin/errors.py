@@ -1,0 +1,35 @@
+"""The errors that leave this package."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from onnx_export import OnnxExportError
+
+
+class GePluginError(Exception):
+    """Base class of every error that this package raises."""
+
+
+class UsageError(GePluginError):
+    """An argument is wrong: a chip name, a feed, an input shape."""
+
+
+class ModelError(GePluginError):
+    """The model cannot be read, loaded or run."""
+
+
+class OperatorError(ModelError):
+    """The operator's own code refused a node; `stage` names the step that did."""
+
+    def __init__(self, message: str, stage: str = "") -> None:
+        super().__init__(message)
+        self.stage = stage
+
+
+@contextmanager
+def model_errors() -> Iterator[None]:
+    """Raise onnx_export's errors as ours, so that callers catch one base class."""
+    try:
+        yield
+    except OnnxExportError as error:
+        raise ModelError(str(error)) from error

@@ -1,0 +1,91 @@
+"""The private copy of a model that checking and running work on."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import onnx
+
+from ge_plugin.errors import model_errors
+from ge_plugin.native import OperatorLibrary
+from onnx_export import fallback, weights
+from onnx_export.graphs import initializers, scopes, walk
+from onnx_export.model_io import ModelLike, external_files, load_model
+
+SMALL_TENSOR_ELEMENTS = 64  # enough for any shape, axes or pads
+
+
+@dataclass(frozen=True)
+class PreparedModel:
+    """A model with no local function and with unique node names, and what it is to run on."""
+
+    proto: onnx.ModelProto
+    base_dir: Path | None
+    library: OperatorLibrary
+    soc: str
+
+    def is_operator(self, node: onnx.NodeProto) -> bool:
+        # In any domain: which origins are valid is for the parser plugin to say.
+        return node.op_type == self.library.op_type
+
+    def operator_nodes(self) -> list[onnx.NodeProto]:
+        return [node for node, _ in walk(self.proto) if self.is_operator(node)]
+
+    def value_names(self) -> set[str]:
+        names = {name for node, _ in walk(self.proto) for name in node.output}
+        for scope in scopes(self.proto):
+            if isinstance(scope.body, onnx.GraphProto):
+                names.update(initializers(scope.body), (value.name for value in scope.body.input))
+        return names
+
+    def opsets(self) -> dict[str, int]:
+        return {
+            "" if opset.domain == "ai.onnx" else opset.domain: opset.version
+            for opset in self.proto.opset_import
+        }
+
+    def inputs_of_operator_alone(self) -> set[str]:
+        """The inputs that reach no other operator, so that any value is safe in them."""
+        restricted: set[str] = set()
+        for node, _ in reversed(list(walk(self.proto))):
+            if not self.is_operator(node) or restricted.intersection(node.output):
+                restricted.update(node.input)
+            for attribute in node.attribute:
+                restricted.update(output.name for output in attribute.g.output)
+        return {value.name for value in self.proto.graph.input} - restricted
+
+
+def prepare(model: ModelLike, library: OperatorLibrary, soc: str) -> PreparedModel:
+    chip = library.chip(soc)["name"]
+    with model_errors():
+        loaded = load_model(model)
+        if loaded.base_dir is None:
+            external_files(loaded)  # refuses external weights, whose folder is unknown
+        else:
+            _embed_small_tensors(loaded.proto, loaded.base_dir)
+        # Without the fallback, a result can only have come from the kernel.
+        fallback.detach(loaded.proto)
+        proto = fallback.inline_functions(loaded.proto) if loaded.proto.functions else loaded.proto
+    _name_nodes(proto)
+    return PreparedModel(proto, loaded.base_dir, library, chip)
+
+
+def _embed_small_tensors(proto: onnx.ModelProto, folder: Path) -> None:
+    """Shape inference, ours and ONNX Runtime's, needs the values of shapes and axes."""
+    for tensor in weights.external_tensors(proto):
+        if math.prod(tensor.dims) <= SMALL_TENSOR_ELEMENTS:
+            weights.embed(tensor, folder)
+
+
+def _name_nodes(proto: onnx.ModelProto) -> None:
+    """The first holder of a name keeps it."""
+    nodes = [node for node, _ in walk(proto)]
+    taken, seen = {node.name for node in nodes}, {""}
+    for number, node in enumerate(nodes):
+        if node.name in seen:
+            name = f"{node.name or node.op_type}_{number}"
+            while name in taken:
+                name += "_"
+            node.name = name
+            taken.add(name)
+        seen.add(node.name)
