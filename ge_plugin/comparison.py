@@ -41,9 +41,11 @@ def compare(found: Array, expected: Array) -> Difference:
 
 def _ordinals(values: Array) -> Array:
     """Unsigned integers in the order of `values`, with neighbouring values one apart."""
-    bits = values.view(f"u{values.itemsize}")
+    bits: Array = values.view(f"u{values.itemsize}")
     sign = bits.dtype.type(1 << (8 * values.itemsize - 1))
     if is_float(values.dtype):
         magnitude = bits & ~sign
-        return np.where(bits & sign, sign - magnitude, sign + magnitude)
-    return np.asarray(bits ^ sign) if values.dtype.kind == "i" else bits
+        bits = np.where(bits & sign, sign - magnitude, sign + magnitude)
+    elif values.dtype.kind == "i":
+        bits = bits ^ sign
+    return bits
