@@ -1,0 +1,30 @@
+// The core of tiling: a pure function from shapes and chip sizes to the kernel's schedule.
+#ifndef ADD_CUSTOM_SCHEDULE_H
+#define ADD_CUSTOM_SCHEDULE_H
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "../op_kernel/add_custom_tiling_data.h"
+
+namespace AddCustomOp {
+struct Problem {
+    std::vector<int64_t> xShape;
+    std::vector<int64_t> yShape;
+    uint32_t elementBytes;
+    bool needsAdderScratch;
+    uint32_t coreCount;
+    uint64_t ubBytes;
+};
+
+struct Schedule {
+    std::string error;  // empty on success
+    uint32_t blockDim;
+    AddCustomTilingData data;
+};
+
+Schedule MakeSchedule(const Problem &problem);
+}  // namespace AddCustomOp
+
+#endif

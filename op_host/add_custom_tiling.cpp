@@ -1,0 +1,62 @@
+#include "add_custom_tiling.h"
+
+#include <cstdio>
+
+#include "add_custom_schedule.h"
+#include "tiling/platform/platform_ascendc.h"
+
+namespace optiling {
+namespace {
+ge::graphStatus Refuse(const gert::TilingContext *context, const std::string &reason)
+{
+    const char *node = context->GetNodeName();
+    fprintf(stderr, "AddCustom node '%s': cannot tile: %s\n", node == nullptr ? "" : node, reason.c_str());
+    return ge::GRAPH_FAILED;
+}
+
+std::vector<int64_t> Dims(const gert::StorageShape &storage)
+{
+    const gert::Shape &shape = storage.GetStorageShape();
+    std::vector<int64_t> dims;
+    for (size_t i = 0; i < shape.GetDimNum(); ++i) {
+        dims.push_back(shape.GetDim(i));
+    }
+    return dims;
+}
+}  // namespace
+
+ge::graphStatus TileAddCustom(gert::TilingContext *context)
+{
+    const gert::StorageShape *x = context->GetInputShape(0);
+    const gert::StorageShape *y = context->GetInputShape(1);
+    const gert::CompileTimeTensorDesc *desc = context->GetInputDesc(0);
+    auto *data = context->GetTilingData<AddCustomOp::AddCustomTilingData>();
+    size_t *workspace = context->GetWorkspaceSizes(1);
+    if (x == nullptr || y == nullptr || desc == nullptr || data == nullptr || workspace == nullptr ||
+        context->GetPlatformInfo() == nullptr) {
+        return Refuse(context, "the tiling context lacks an input, the platform or room for the result");
+    }
+    const ge::DataType dtype = desc->GetDataType();
+    const int elementBytes = ge::GetSizeByDataType(dtype);
+    if (elementBytes != 1 && elementBytes != 2 && elementBytes != 4 && elementBytes != 8) {
+        return Refuse(context, "GE data type " + std::to_string(static_cast<int>(dtype)) + " is not supported");
+    }
+
+    const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    AddCustomOp::Problem problem{};
+    problem.xShape = Dims(*x);
+    problem.yShape = Dims(*y);
+    problem.elementBytes = static_cast<uint32_t>(elementBytes);
+    problem.needsAdderScratch = elementBytes == 1 || elementBytes == 8 || dtype == ge::DT_BF16;
+    problem.coreCount = platform.GetCoreNumAiv();
+    platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, problem.ubBytes);
+
+    const AddCustomOp::Schedule schedule = AddCustomOp::MakeSchedule(problem);
+    if (!schedule.error.empty()) {
+        return Refuse(context, schedule.error);
+    }
+    *data = schedule.data;
+    workspace[0] = 0;
+    return context->SetBlockDim(schedule.blockDim);
+}
+}  // namespace optiling
