@@ -35,7 +35,7 @@ using OpSimObserver = void (*)(const OpSimNode *node, const char *launchJson);
 
 // {"op_type": T, "origins": [..], "inputs": [port], "outputs": [port],
 //  "prototype": {"inputs": [port], "outputs": [port]} or null,
-//  "chips": [{"name", "unit", "vector_cores", "ub_bytes", "dtypes": [..]}]}
+//  "chips": [{"name", "unit", "vector_cores", "ub_bytes", "dtypes": [..]}], "simd": "avx2" or "baseline"}
 // A port is {"name", "dtypes"}: from the OpDef at the top, from REG_OP in "prototype".
 OP_SIM_EXPORT const char *OpSimDescribe();
 

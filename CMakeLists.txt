@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(ascend_addcustom LANGUAGES CXX)
+
+option(ADDCUSTOM_WERROR "Treat compiler warnings as errors" OFF)
+option(ADDCUSTOM_NATIVE_TESTS "Build the C++ tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+add_compile_options(-Wall -Wextra -Wshadow)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${ADDCUSTOM_WERROR})
+
+add_subdirectory(op_sim)
+op_sim_add_operator("${PROJECT_SOURCE_DIR}" NAME add_custom PLUGIN_DIR "${PROJECT_SOURCE_DIR}/ge_plugin/framework")
+install(TARGETS add_custom LIBRARY DESTINATION ge_plugin/lib)
+
+if(ADDCUSTOM_NATIVE_TESTS)
+    enable_testing()
+    add_subdirectory(tests/native)
+endif()

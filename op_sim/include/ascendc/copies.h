@@ -1,0 +1,130 @@
+#pragma once
+
+#include "ascendc/tensors.h"
+
+namespace AscendC {
+struct DataCopyParams {
+    DataCopyParams() = default;
+    DataCopyParams(uint16_t count, uint16_t len, uint16_t srcStrideIn, uint16_t dstStrideIn)
+        : blockCount(count), blockLen(len), srcStride(srcStrideIn), dstStride(dstStrideIn)
+    {
+    }
+
+    op_sim::Field<uint16_t> blockCount = 1;
+    op_sim::Field<uint16_t> blockLen;
+    op_sim::Field<uint16_t> srcStride;
+    op_sim::Field<uint16_t> dstStride;
+};
+
+struct DataCopyExtParams {
+    DataCopyExtParams() = default;
+    DataCopyExtParams(uint16_t count, uint32_t len, uint32_t srcStrideIn, uint32_t dstStrideIn, uint32_t rsvIn)
+        : blockCount(count), blockLen(len), srcStride(srcStrideIn), dstStride(dstStrideIn), rsv(rsvIn)
+    {
+    }
+
+    op_sim::Field<uint16_t> blockCount = 1;
+    op_sim::Field<uint32_t> blockLen;
+    op_sim::Field<uint32_t> srcStride;
+    op_sim::Field<uint32_t> dstStride;
+    uint32_t rsv = 0;
+};
+
+template <typename T>
+struct DataCopyPadExtParams {
+    DataCopyPadExtParams() = default;
+    DataCopyPadExtParams(bool isPadValue, uint8_t leftPadValue, uint8_t rightPadValue, T padValue)
+        : isPad(isPadValue), leftPadding(leftPadValue), rightPadding(rightPadValue), paddingValue(padValue)
+    {
+    }
+
+    bool isPad = false;
+    op_sim::Field<uint8_t> leftPadding;
+    op_sim::Field<uint8_t> rightPadding;
+    T paddingValue{};
+};
+
+struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
+    using DataCopyPadExtParams::DataCopyPadExtParams;
+};
+
+namespace Detail {
+constexpr uint64_t BLOCK = 32;
+
+// `unit` is the size in bytes of what blockLen and the GM-side stride count. UB strides always count blocks.
+template <typename T, typename Params>
+op_sim::CopyCall Copy(const char *name, bool toUb, const LocalTensor<T> &ub, const GlobalTensor<T> &gm,
+                      const Params &params, uint64_t unit, op_sim::Site site)
+{
+    const uint64_t srcGap = op_sim::Fit(params.srcStride, "srcStride", site);
+    const uint64_t dstGap = op_sim::Fit(params.dstStride, "dstStride", site);
+    return {name,
+            toUb,
+            Views::Of(ub),
+            Views::Of(gm),
+            op_sim::DtypeOf<T>(),
+            op_sim::Fit(params.blockCount, "blockCount", site),
+            op_sim::Fit(params.blockLen, "blockLen", site) * unit,
+            (toUb ? dstGap : srcGap) * BLOCK,
+            (toUb ? srcGap : dstGap) * unit,
+            site};
+}
+
+template <typename T>
+op_sim::Padding Pad(const DataCopyPadExtParams<T> &pad, op_sim::Site site)
+{
+    return {pad.isPad, op_sim::Fit(pad.leftPadding, "leftPadding", site),
+            op_sim::Fit(pad.rightPadding, "rightPadding", site), op_sim::ScalarBits(pad.paddingValue)};
+}
+}  // namespace Detail
+
+template <typename T>
+void DataCopy(const LocalTensor<T> &dst, const GlobalTensor<T> &src, uint32_t count, OP_SIM_SITE)
+{
+    op_sim::device::CopyElements(Detail::Copy("DataCopy", true, dst, src, DataCopyParams(), 0, site), count);
+}
+
+template <typename T>
+void DataCopy(const GlobalTensor<T> &dst, const LocalTensor<T> &src, uint32_t count, OP_SIM_SITE)
+{
+    op_sim::device::CopyElements(Detail::Copy("DataCopy", false, src, dst, DataCopyParams(), 0, site), count);
+}
+
+template <typename T>
+void DataCopy(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const DataCopyParams &params, OP_SIM_SITE)
+{
+    op_sim::device::CopyBlocks(Detail::Copy("DataCopy", true, dst, src, params, Detail::BLOCK, site));
+}
+
+template <typename T>
+void DataCopy(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyParams &params, OP_SIM_SITE)
+{
+    op_sim::device::CopyBlocks(Detail::Copy("DataCopy", false, src, dst, params, Detail::BLOCK, site));
+}
+
+template <typename T>
+void DataCopyPad(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const DataCopyExtParams &params,
+                 const DataCopyPadExtParams<T> &pad, OP_SIM_SITE)
+{
+    op_sim::device::CopyPadded(Detail::Copy("DataCopyPad", true, dst, src, params, 1, site), Detail::Pad(pad, site));
+}
+
+template <typename T>
+void DataCopyPad(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const DataCopyParams &params,
+                 const DataCopyPadParams &pad, OP_SIM_SITE)
+{
+    op_sim::device::CopyPadded(Detail::Copy("DataCopyPad", true, dst, src, params, 1, site), Detail::Pad(pad, site));
+}
+
+template <typename T>
+void DataCopyPad(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyExtParams &params, OP_SIM_SITE)
+{
+    op_sim::device::CopyPadded(Detail::Copy("DataCopyPad", false, src, dst, params, 1, site), {});
+}
+
+template <typename T>
+void DataCopyPad(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyParams &params, OP_SIM_SITE)
+{
+    op_sim::device::CopyPadded(Detail::Copy("DataCopyPad", false, src, dst, params, 1, site), {});
+}
+}  // namespace AscendC

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "ascendc/language.h"
+
+enum pipe_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL };
+enum event_t : int { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+namespace AscendC {
+using TEventID = int8_t;
+
+// The high digit is the pipe that sets the flag, the low one the pipe that waits.
+enum class HardEvent : uint8_t {
+    S_V = 0x01,
+    S_MTE2 = 0x02,
+    S_MTE3 = 0x03,
+    V_S = 0x10,
+    V_MTE2 = 0x12,
+    V_MTE3 = 0x13,
+    MTE2_S = 0x20,
+    MTE2_V = 0x21,
+    MTE2_MTE3 = 0x23,
+    MTE3_S = 0x30,
+    MTE3_V = 0x31,
+    MTE3_MTE2 = 0x32,
+};
+
+namespace Detail {
+constexpr op_sim::Event ToEvent(HardEvent event)
+{
+    return {static_cast<op_sim::Pipe>(static_cast<int>(event) >> 4),
+            static_cast<op_sim::Pipe>(static_cast<int>(event) & 0xF)};
+}
+}  // namespace Detail
+
+template <HardEvent event>
+void SetFlag(int32_t eventID, OP_SIM_SITE)
+{
+    op_sim::device::SetFlag(Detail::ToEvent(event), eventID, site);
+}
+
+template <HardEvent event>
+void WaitFlag(int32_t eventID, OP_SIM_SITE)
+{
+    op_sim::device::WaitFlag(Detail::ToEvent(event), eventID, site);
+}
+
+template <pipe_t pipe>
+void PipeBarrier(OP_SIM_SITE)
+{
+    static_assert(pipe != PIPE_S, "the scalar pipe has no barrier");
+    op_sim::device::Barrier(static_cast<op_sim::Pipe>(pipe), site);
+}
+}  // namespace AscendC

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "exe_graph/runtime/extended_kernel_context.h"
+
+namespace gert {
+class InferShapeContext : public ExtendedKernelContext {
+public:
+    using ExtendedKernelContext::ExtendedKernelContext;
+
+    const Shape *GetInputShape(size_t index) const { return Plain(Input(index, &op_sim::TensorState::shape)); }
+    Shape *GetOutputShape(size_t index) { return Plain(Output(index, &op_sim::TensorState::shape)); }
+
+private:
+    static Shape *Plain(StorageShape *shape) { return shape == nullptr ? nullptr : &shape->MutableStorageShape(); }
+};
+}  // namespace gert

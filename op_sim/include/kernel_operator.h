@@ -1,0 +1,9 @@
+// The part of Ascend C that the host model implements.
+#pragma once
+
+#include "ascendc/copies.h"
+#include "ascendc/language.h"
+#include "ascendc/queues.h"
+#include "ascendc/sync.h"
+#include "ascendc/tensors.h"
+#include "ascendc/vector.h"

@@ -1,0 +1,164 @@
+// The modelled core as the Ascend C headers call it: no templates, so it is compiled once for all kernels.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+
+#include "op_sim/dtype.h"
+
+namespace op_sim {
+// As a trailing default argument, the kernel's file and line.
+struct Site {
+    const char *file;
+    int line;
+
+    static constexpr Site Here(const char *file = __builtin_FILE(), int line = __builtin_LINE())
+    {
+        return {file, line};
+    }
+};
+
+// A narrow hardware field. It truncates as the real one does, and remembers what it was given.
+template <typename T>
+struct Field {
+    Field() = default;
+    template <typename U, typename = std::enable_if_t<std::is_integral_v<U> || std::is_enum_v<U>>>
+    constexpr Field(U value) : given(static_cast<int64_t>(value))
+    {
+    }
+    constexpr operator T() const { return static_cast<T>(given); }
+
+    int64_t given = 0;
+};
+
+enum class Arch : uint8_t { ATLAS_310P, ATLAS_310B, ATLAS_A2 };
+enum class Pipe : uint8_t { S, V, MTE2, MTE3, ALL };
+enum class Position : uint8_t { VECIN, VECOUT, VECCALC };
+enum class Round : uint8_t { NONE, RINT, FLOOR, CEIL, ROUND, TRUNC, ODD };
+enum class Op : uint8_t { ADD, ADDS, MULS, AND, OR, NOT, SHIFT_RIGHT, DUPLICATE, CAST, GATHER, COUNT };
+
+struct Event {
+    Pipe from;
+    Pipe to;
+};
+
+// Part of a UB buffer, during one of its allocations.
+struct UbView {
+    uint64_t address = 0;
+    uint64_t end = 0;
+    int32_t buffer = -1;
+    uint32_t generation = 0;
+};
+
+struct GmView {
+    uintptr_t address = 0;
+    bool bypassL2 = false;
+};
+
+// Lengths and gaps are in bytes, whatever unit the call has for them.
+struct CopyCall {
+    const char *name;
+    bool toUb;
+    UbView ub;
+    GmView gm;
+    Dtype dtype;
+    uint32_t bursts;
+    uint64_t burstBytes;
+    uint64_t ubGap;
+    uint64_t gmGap;
+    Site site;
+};
+
+struct Padding {
+    bool fill;
+    uint32_t left;  // elements
+    uint32_t right;
+    uint64_t value;
+};
+
+struct VectorOperand {
+    UbView view;
+    Dtype dtype;
+};
+
+struct VectorCall {
+    Op op;
+    Site site;
+    VectorOperand dst;
+    uint32_t sourceCount;
+    VectorOperand sources[2];
+    uint64_t scalar;
+    Round round;
+};
+
+// The strided form of a vector call. Strides are in blocks, for dst and then each source.
+struct Repeats {
+    bool bitwise;
+    uint64_t mask[2];
+    uint32_t times;
+    uint32_t blockStrides[3];
+    uint32_t repeatStrides[3];
+};
+
+namespace device {
+int64_t BlockIndex();
+int64_t BlockCount();
+uint64_t TilingKey();
+void ReadTiling(void *data, size_t bytes, Site site);
+void ReportTruncation(const char *field, int64_t given, int64_t max, Site site);
+
+void OpenPipe(void *pipe, Site site);
+void ClosePipe() noexcept;
+void *CurrentPipe(Site site);
+int32_t NewQueue(Position position, int32_t depth, uint32_t buffers, uint32_t bytes, Site site);
+UbView NewBuffer(uint32_t bytes, Site site);
+UbView AllocTensor(int32_t queue, Site site);
+void EnQue(int32_t queue, const UbView &tensor, Site site);
+UbView DeQue(int32_t queue, Site site);
+void FreeTensor(int32_t queue, const UbView &tensor, Site site);
+UbView Slice(const UbView &tensor, uint64_t offset, uint64_t bytes, Site site);
+
+int32_t FetchEventId(Event event, Site site);
+int32_t AllocEventId(Event event, Site site);
+void ReleaseEventId(Event event, int32_t id, Site site);
+void SetFlag(Event event, int32_t id, Site site);
+void WaitFlag(Event event, int32_t id, Site site);
+void Barrier(Pipe pipe, Site site);
+
+void CopyElements(CopyCall call, uint32_t count);
+void CopyBlocks(const CopyCall &call);
+void CopyPadded(const CopyCall &call, const Padding &padding);
+void RunVector(const VectorCall &call, int64_t count);
+void RunVector(const VectorCall &call, const Repeats &repeats);
+void RunGather(const VectorCall &call, uint32_t base, uint32_t count);
+
+void ReadScalar(const UbView &tensor, void *value, uint32_t bytes, Site site);
+void WriteScalar(const UbView &tensor, const void *value, uint32_t bytes, Site site);
+void ReadScalar(const GmView &tensor, void *value, uint32_t bytes, Site site);
+}  // namespace device
+
+template <typename T>
+T Fit(const Field<T> &field, const char *name, Site site)
+{
+    if (field.given != static_cast<int64_t>(static_cast<T>(field))) {
+        device::ReportTruncation(name, field.given, std::numeric_limits<T>::max(), site);
+    }
+    return field;
+}
+
+template <typename T>
+uint64_t ScalarBits(const T &value)
+{
+    uint64_t bits = 0;
+    std::memcpy(&bits, &value, sizeof(T));
+    return bits;
+}
+
+using KernelEntry = void (*)(uint8_t *const *arguments);
+// `dtypes` has one entry for each input, then each output.
+bool RegisterKernel(Arch arch, std::initializer_list<Dtype> dtypes, KernelEntry entry);
+}  // namespace op_sim
+
+#define OP_SIM_SITE const op_sim::Site site = op_sim::Site::Here()

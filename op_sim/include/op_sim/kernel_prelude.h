@@ -1,0 +1,34 @@
+// Included ahead of a kernel. Each dtype's build of it lives in a namespace of its own, so that their symbols stay
+// apart, and the standard headers must not land in there.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <cfloat>
+#include <climits>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include "op_sim/device.h"
+
+// Kernels compare ORIG_DTYPE_X with these in the preprocessor.
+#define DT_FLOAT 0
+#define DT_FLOAT16 1
+#define DT_INT8 2
+#define DT_INT32 3
+#define DT_UINT8 4
+#define DT_INT16 6
+#define DT_UINT16 7
+#define DT_UINT32 8
+#define DT_INT64 9
+#define DT_UINT64 10
+#define DT_DOUBLE 11
+#define DT_BOOL 12
+#define DT_BF16 27
+#define FORMAT_ND 2

@@ -1,0 +1,170 @@
+#include "api/op_sim_api.h"
+
+#include "api/runner.h"
+#include "model/dtypes.h"
+#include "model/error.h"
+#include "simd/loops.h"
+
+namespace op_sim {
+namespace {
+Json Failure(const char *stage, const char *message)
+{
+    return Json::Object().Add("error", Json::Object().Add("stage", stage).Add("message", message));
+}
+
+template <typename Function>
+const char *Answer(Function function)
+{
+    thread_local Json answer;
+    try {
+        answer = function();
+    } catch (const Error &error) {
+        answer = Failure(error.stage, error.what());
+    } catch (const std::exception &error) {
+        answer = Failure("kernel", error.what());
+    }
+    return answer.Text().c_str();
+}
+
+Json &AddPorts(Json &json, const Signature &signature)
+{
+    const auto describe = [](const Port &port) {
+        const auto name = [](ge::DataType dtype) { return Info(static_cast<Dtype>(dtype)).name; };
+        return Json::Object().Add("name", port.name).Add("dtypes", Json::Array(port.dtypes, name));
+    };
+    return json.Add("inputs", Json::Array(signature.inputs, describe))
+        .Add("outputs", Json::Array(signature.outputs, describe));
+}
+
+Json DescribeOperator()
+{
+    const Definition &definition = GetDefinition();
+    std::vector<std::string> origins;
+    for (const Plugin &plugin : definition.plugins) {
+        origins.insert(origins.end(), plugin.origins.begin(), plugin.origins.end());
+    }
+    std::vector<Json> chips;
+    for (const Chip &chip : CHIPS) {
+        if (const std::vector<Column> &columns = definition.Columns(chip); !columns.empty()) {
+            const auto first = [](const Column &column) { return Info(column.front()).name; };
+            chips.push_back(Json::Object()
+                                .Add("name", chip.name)
+                                .Add("unit", chip.unit)
+                                .Add("vector_cores", chip.vectorCores)
+                                .Add("ub_bytes", chip.arch.ubBytes)
+                                .Add("dtypes", Json::Array(columns, first)));
+        }
+    }
+    Json prototype;
+    if (definition.prototype) {
+        AddPorts(prototype = Json::Object(), *definition.prototype);
+    }
+    Json json = Json::Object().Add("op_type", definition.type).Add("origins", Json::Array(origins));
+    return AddPorts(json, definition.signature)
+        .Add("prototype", prototype)
+        .Add("chips", Json::Array(chips))
+        .Add("simd", Loops().name);
+}
+
+// Watches a core, without data, up to its first store to an output. That store is a tile, whatever the operator.
+struct TileProbe : Monitor {
+    explicit TileProbe(const NodeState &probed) : node(probed) {}
+
+    void OnInstruction(const Instruction &instruction) override
+    {
+        const auto output = static_cast<size_t>(instruction.dst.object) - node.inputs.size();
+        if (instruction.pipe == Pipe::MTE3 && output < node.outputs.size()) {
+            tileElements = instruction.runs[0].count * instruction.runCount / Info(DtypeOf(node.outputs[output])).bytes;
+            throw Stop{};
+        }
+    }
+
+    const NodeState &node;
+    uint64_t tileElements = 0;
+};
+
+Json DescribeTiling(const CompiledNode &node, const Chip &chip)
+{
+    const Launch launch = PrepareLaunch(node, chip);
+    TileProbe probe(node.state);
+    uint64_t ubBytes = 0;
+    try {
+        ubBytes = OutputBytes(launch) == 0 ? 0 : RunCore(launch, 0, &probe);
+    } catch (const Fault &fault) {
+        ThrowKernelError(node.state, fault);
+    }
+    const auto hex = [](uint8_t byte) {
+        return std::string{"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+    };
+    return Json::Object()
+        .Add("cores", launch.blockDim)
+        .Add("tile_elements", probe.tileElements)
+        .Add("ub_bytes", ubBytes)
+        .Add("key", launch.tilingKey)
+        .Add("workspace_bytes", node.WorkspaceBytes())
+        .Add("data", Join(launch.tiling, hex, ""));
+}
+
+Json DescribeOutput(const TensorState &tensor)
+{
+    const gert::Shape &shape = tensor.shape.GetStorageShape();
+    Json json = Json::Object().Add("dtype", Info(DtypeOf(tensor)).name);
+    json.Add("shape", IsUnknownRank(shape) ? Json() : Json::Array(Dims(shape)));
+    if (tensor.hasRange && !IsUnknownRank(shape)) {
+        json.Add("min_shape", Json::Array(Dims(tensor.min))).Add("max_shape", Json::Array(Dims(tensor.max)));
+    }
+    return json;
+}
+
+Json Plan(const OpSimNode &request, const Options &options)
+{
+    const CompiledNode node = Compile(request, *options.chip);
+    return Json::Object()
+        .Add("op_type", node.state.type)
+        .Add("outputs", Json::Array(node.state.outputs, DescribeOutput))
+        .Add("tiling", node.tiled ? DescribeTiling(node, *options.chip) : Json());
+}
+
+Json RunDirectly(const OpSimNode &request, const Options &options)
+{
+    const Runner runner(request, options);
+    for (size_t i = 0; i < request.outputCount; ++i) {
+        const OpSimTensor &given = request.outputs[i];
+        const TensorState &inferred = runner.Node().state.outputs[i];
+        const std::vector<int64_t> dims = Dims(inferred.shape.GetStorageShape());
+        if (FromOnnxType(given.elementType) != DtypeOf(inferred) || given.rank < 0 ||
+            !std::equal(dims.begin(), dims.end(), given.dims, given.dims + given.rank)) {
+            throw Error("infer_shape", Concat("output ", i, " must be ", DescribeOutput(inferred).Text()));
+        }
+    }
+    Json record;
+    runner.Run(request, nullptr, &record);
+    return record;
+}
+}  // namespace
+}  // namespace op_sim
+
+const char *OpSimDescribe()
+{
+    return op_sim::Answer(op_sim::DescribeOperator);
+}
+
+const char *OpSimPlan(const OpSimNode *node, const char *options)
+{
+    return op_sim::Answer([&] { return op_sim::Plan(*node, op_sim::ParseOptions(options)); });
+}
+
+const char *OpSimRun(const OpSimNode *node, const char *options)
+{
+    return op_sim::Answer([&] { return op_sim::RunDirectly(*node, op_sim::ParseOptions(options)); });
+}
+
+void OpSimObserve(uint64_t id, OpSimObserver observer)
+{
+    op_sim::SetObserver(id, observer);
+}
+
+const char *OpSimLaunchCounts()
+{
+    return op_sim::Answer(op_sim::LaunchCounts);
+}

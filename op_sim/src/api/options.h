@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "model/chips.h"
+
+namespace op_sim {
+struct Options {
+    const Chip *chip = FindChip(DEFAULT_CHIP);
+    bool checked = false;
+    uint64_t observer = 0;
+};
+
+inline constexpr const char *OPTION_KEYS[] = {"soc", "checked", "observer"};
+
+// Both throw an Error.
+void SetOption(Options &options, const std::string &key, const std::string &value);
+Options ParseOptions(const char *text);
+}  // namespace op_sim

@@ -1,0 +1,129 @@
+#include "api/runner.h"
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "model/dtypes.h"
+#include "model/error.h"
+
+namespace op_sim {
+namespace {
+// Handing less than this to another thread costs more than it saves.
+constexpr uint64_t MIN_TASK_BYTES = 96 * 1024;
+
+std::atomic<uint64_t> g_launches[static_cast<size_t>(Dtype::UNDEFINED)];
+std::mutex g_observerMutex;
+std::map<uint64_t, OpSimObserver> g_observers;
+
+OpSimObserver FindObserver(uint64_t id)
+{
+    const std::lock_guard<std::mutex> lock(g_observerMutex);
+    const auto found = g_observers.find(id);
+    return found == g_observers.end() ? nullptr : found->second;
+}
+
+// Cores run in groups, one group to a task. Of several failures, the first core's is thrown.
+void RunCores(const Launch &launch, uint64_t outputBytes, const ParallelFor &parallelFor)
+{
+    const size_t tasks = parallelFor ? std::clamp<uint64_t>(outputBytes / MIN_TASK_BYTES, 1, launch.blockDim) : 1;
+    const auto runGroup = [&](size_t task) {
+        for (size_t core = launch.blockDim * task / tasks; core < launch.blockDim * (task + 1) / tasks; ++core) {
+            RunCore(launch, static_cast<uint32_t>(core), nullptr);
+        }
+    };
+    if (tasks == 1) {
+        return runGroup(0);
+    }
+    std::vector<std::exception_ptr> failures(tasks);
+    parallelFor(tasks, [&](size_t task) {
+        try {
+            runGroup(task);
+        } catch (...) {
+            failures[task] = std::current_exception();
+        }
+    });
+    for (const std::exception_ptr &failure : failures) {
+        if (failure) {
+            std::rethrow_exception(failure);
+        }
+    }
+}
+}  // namespace
+
+Runner::Runner(const OpSimNode &node, const Options &options)
+    : options_(options), compiled_(Compile(node, *options.chip))
+{
+    if (!compiled_.tiled) {
+        throw Error("infer_shape", Concat(compiled_.state.type, " node '", node.name,
+                                          "': a shape is still unknown when the node runs"));
+    }
+    launch_ = PrepareLaunch(compiled_, *options.chip);
+    launch_.hasData = true;
+}
+
+void Runner::Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *record) const
+{
+    Launch launch = launch_;
+    const uint64_t outputBytes = OutputBytes(launch);
+    for (size_t i = 0; i < node.inputCount + node.outputCount; ++i) {
+        const bool input = i < node.inputCount;
+        launch.arguments[i].data =
+            static_cast<uint8_t *>(input ? node.inputs[i].data : node.outputs[i - node.inputCount].data);
+    }
+    Argument &workspace = launch.arguments.back();
+    const std::unique_ptr<uint8_t[]> workspaceBytes(workspace.bytes == 0 ? nullptr : new uint8_t[workspace.bytes]);
+    workspace.data = workspaceBytes.get();
+
+    // GE launches nothing for an empty output.
+    const Dtype dtype = DtypeOf(compiled_.state.inputs.front());
+    if (outputBytes != 0) {
+        g_launches[static_cast<size_t>(dtype)].fetch_add(1, std::memory_order_relaxed);
+        try {
+            RunCores(launch, outputBytes, parallelFor);
+        } catch (const Fault &fault) {
+            ThrowKernelError(compiled_.state, fault);
+        }
+    }
+
+    const OpSimObserver observer = options_.observer == 0 ? nullptr : FindObserver(options_.observer);
+    if (observer == nullptr && record == nullptr) {
+        return;
+    }
+    Json json = Json::Object();
+    json.Add("node", node.name).Add("op_type", compiled_.state.type).Add("dtype", Info(dtype).name);
+    json.Add("cores", outputBytes == 0 ? 0 : launch.blockDim);
+    if (observer != nullptr) {
+        observer(&node, json.Text().c_str());
+    }
+    if (record != nullptr) {
+        *record = json;
+    }
+}
+
+void SetObserver(uint64_t id, OpSimObserver observer)
+{
+    const std::lock_guard<std::mutex> lock(g_observerMutex);
+    if (observer == nullptr) {
+        g_observers.erase(id);
+    } else {
+        g_observers[id] = observer;
+    }
+}
+
+Json LaunchCounts()
+{
+    Json counts = Json::Object();
+    for (const DtypeInfo &info : DTYPES) {
+        if (const uint64_t count = g_launches[static_cast<size_t>(info.dtype)]; count != 0) {
+            counts.Add(info.name, count);
+        }
+    }
+    return counts;
+}
+
+void ThrowKernelError(const NodeState &node, const Fault &fault)
+{
+    throw Error("kernel", Concat(node.type, " node '", node.name, "': ", Describe(fault)));
+}
+}  // namespace op_sim

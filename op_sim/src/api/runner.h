@@ -1,0 +1,33 @@
+// Runs a compiled node's kernel on real memory, for ONNX Runtime and the C interface alike.
+#pragma once
+
+#include <functional>
+
+#include "api/json.h"
+#include "api/options.h"
+#include "ge/compile.h"
+
+namespace op_sim {
+// Calls a task for each index below a count, on any threads, and returns when all are done.
+using ParallelFor = std::function<void(size_t count, const std::function<void(size_t)> &task)>;
+
+// A node compiled for one set of shapes, which can run many times and on many threads at once.
+class Runner {
+public:
+    Runner(const OpSimNode &node, const Options &options);
+
+    const CompiledNode &Node() const { return compiled_; }
+
+    // `node` has the shapes that this was built for. Throws an Error; `record` is filled if given.
+    void Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *record) const;
+
+private:
+    Options options_;
+    CompiledNode compiled_;
+    Launch launch_;
+};
+
+void SetObserver(uint64_t id, OpSimObserver observer);
+Json LaunchCounts();
+[[noreturn]] void ThrowKernelError(const NodeState &node, const Fault &fault);
+}  // namespace op_sim

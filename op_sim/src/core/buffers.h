@@ -1,0 +1,82 @@
+// TPipe, TQue and TBuf: who owns which part of UB, and the flags that go with handing a buffer on.
+#pragma once
+
+#include "core/fault.h"
+
+namespace op_sim {
+class Core;
+
+class Buffers {
+public:
+    explicit Buffers(Core &core) : core_(core) {}
+
+    void OpenPipe(void *pipe, Site site);
+    void ClosePipe() noexcept;
+    void *CurrentPipe(Site site) const;
+
+    int32_t NewQueue(Position position, int32_t depth, uint32_t count, uint32_t bytes, Site site);
+    UbView NewBuffer(uint32_t bytes, Site site);
+    UbView Allocate(int32_t queue, Site site);
+    void Enqueue(int32_t queue, const UbView &tensor, Site site);
+    UbView Dequeue(int32_t queue, Site site);
+    void Free(int32_t queue, const UbView &tensor, Site site);
+    void ReportLeaks() const;
+
+    bool IsLive(const UbView &view) const
+    {
+        return view.buffer >= 0 && view.buffer < bufferCount_ && buffers_[view.buffer].generation == view.generation;
+    }
+
+    UbView View(int32_t buffer) const;
+    Place Locate(int32_t buffer, uint64_t address, uint64_t bytes) const;
+    uint64_t UsedBytes() const { return used_; }
+
+private:
+    static constexpr int32_t MAX_BUFFERS = 64;
+    static constexpr int32_t NONE = -1;
+    enum class State : uint8_t { FREE, OCCUPIED, ENQUEUED, DEQUEUED };
+
+    struct Buffer {
+        uint32_t address;
+        uint32_t bytes;
+        int32_t queue;
+        State state;
+        uint32_t generation;  // counts frees, so that a stale tensor shows
+        int32_t eventId;      // of the flag that EnQue or FreeTensor set
+        uint64_t ticket;      // its place in the queue
+        Site created;
+        Site allocated;
+    };
+
+    struct Queue {
+        Position position;
+        int32_t depth;
+        int32_t first;
+        int32_t count;
+        int32_t cursor;
+        uint64_t enqueued;
+        uint64_t dequeued;
+
+        Event Filled() const
+        {
+            return position == Position::VECIN ? Event{Pipe::MTE2, Pipe::V} : Event{Pipe::V, Pipe::MTE3};
+        }
+        Event Emptied() const { return {Filled().to, Filled().from}; }
+    };
+
+    int32_t Add(int32_t queue, uint32_t bytes, Site site);
+    Queue &Find(int32_t queue, const char *call, Site site);
+    Buffer &Owned(int32_t queue, const UbView &tensor, const char *call, Site site);
+    void Signal(Buffer &buffer, Event event, Site site);
+    void Await(Buffer &buffer, Event event, Site site);
+    Fault Misuse(const char *code, int32_t buffer, const std::string &message, Site site) const;
+
+    Core &core_;
+    void *pipe_ = nullptr;
+    uint64_t used_ = 0;
+    int32_t bufferCount_ = 0;
+    int32_t queueCount_ = 0;
+    Buffer buffers_[MAX_BUFFERS];
+    Queue queues_[MAX_BUFFERS];
+};
+}  // namespace op_sim

@@ -1,0 +1,179 @@
+#include "core/core.h"
+
+#include "model/text.h"
+
+namespace op_sim {
+namespace {
+thread_local Core *g_core = nullptr;
+
+// A kernel gets made-up GM addresses, far apart. A stray one then names its own argument, never a neighbour that
+// the host's allocator happened to put there.
+constexpr int ARGUMENT_SHIFT = 48;
+constexpr uintptr_t ARGUMENT_MIDDLE = uintptr_t{1} << (ARGUMENT_SHIFT - 1);
+constexpr size_t MAX_ARGUMENTS = 64;
+
+uintptr_t ArgumentAddress(size_t argument)
+{
+    return ((argument + 1) << ARGUMENT_SHIFT) + ARGUMENT_MIDDLE;
+}
+
+// Shortcuts rely on inputs staying as they are, so an output must overlap no other argument.
+bool HasSeparateOutputs(const Launch &launch)
+{
+    for (const Argument &a : launch.arguments) {
+        for (const Argument &b : launch.arguments) {
+            if (&a != &b && a.role != Role::INPUT && a.data < b.data + b.bytes && b.data < a.data + a.bytes) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+}  // namespace
+
+Core::Core(const Launch &blockLaunch, uint32_t blockIndex, Monitor *watcher)
+    : launch(blockLaunch),
+      chip(*launch.chip),
+      index(blockIndex),
+      monitor(watcher),
+      ub(monitor == nullptr && launch.hasData && HasSeparateOutputs(launch)),
+      flags(*this),
+      buffers(*this)
+{
+    g_core = this;
+}
+
+Core::~Core()
+{
+    g_core = nullptr;
+}
+
+Core &Core::Current()
+{
+    return *g_core;
+}
+
+void Core::Warn(Fault fault) const
+{
+    if (monitor != nullptr) {
+        fault.core = index;
+        monitor->OnWarning(fault);
+    }
+}
+
+void Core::CheckUb(const UbView &view, uint64_t bytes, uint32_t alignment, const char *call, Site site) const
+{
+    const bool live = buffers.IsLive(view);
+    if (live && (view.address & (alignment - 1)) == 0 && view.address + bytes <= view.end) {
+        return;
+    }
+    if (view.buffer < 0) {
+        throw Fault{code::NOT_INITIALISED,
+                    Concat(call, " uses a tensor that came from no buffer; get it from a queue or a TBuf"), site};
+    }
+    const Place place = buffers.Locate(view.buffer, view.address, bytes);
+    const std::string use = Concat(call, " uses bytes ", place.begin, " to ", place.end, " of ", place.buffer);
+    if (!live) {
+        throw Fault{code::USE_AFTER_FREE, use + " after FreeTensor; free it after its last use", site, place};
+    }
+    if (view.address + bytes > view.end) {
+        const int64_t end = buffers.Locate(view.buffer, view.end, 0).begin;
+        throw Fault{code::UB_OUT_OF_BOUNDS,
+                    Concat(use, ", but the tensor ends at byte ", end, "; shorten the call or enlarge the buffer"),
+                    site, place};
+    }
+    throw Fault{code::MISALIGNED, Concat(use, ", but an operand must start on a multiple of ", alignment, " bytes"),
+                site, place};
+}
+
+GmLocation Core::CheckGm(const GmView &view, uint64_t bytes, bool write, const char *call, Site site) const
+{
+    const size_t found = (view.address >> ARGUMENT_SHIFT) - 1;
+    if (found >= launch.arguments.size()) {
+        throw Fault{code::GM_OUT_OF_BOUNDS,
+                    Concat(call, " uses an address in none of the kernel's tensors; call SetGlobalBuffer first"), site};
+    }
+    const Argument &argument = launch.arguments[found];
+    const auto offset = static_cast<int64_t>(view.address - ArgumentAddress(found));
+    const bool inside = offset >= 0 && static_cast<uint64_t>(offset) + bytes <= argument.bytes;
+    if (inside && !(write && argument.role == Role::INPUT)) {
+        return {static_cast<int32_t>(found), offset};
+    }
+    const Place place{argument.name, offset, offset + static_cast<int64_t>(bytes)};
+    const std::string use = Concat(call, write ? " writes" : " reads", " bytes ", place.begin, " to ", place.end,
+                                   " of '", argument.name, "'");
+    if (!inside) {
+        throw Fault{code::GM_OUT_OF_BOUNDS,
+                    Concat(use, ", which has ", argument.bytes, "; check the offset and the tail's length"), site,
+                    place};
+    }
+    throw Fault{code::INPUT_WRITTEN, use + ", an input that other nodes may still read; write only to outputs", site,
+                place};
+}
+
+uint64_t RunCore(const Launch &launch, uint32_t index, Monitor *monitor)
+{
+    if (launch.arguments.size() >= MAX_ARGUMENTS) {
+        throw Fault{
+            code::NOT_MODELLED, Concat("kernels with ", MAX_ARGUMENTS, " or more arguments are not modelled"), {}};
+    }
+    uint8_t *arguments[MAX_ARGUMENTS];
+    for (size_t i = 0; i < launch.arguments.size(); ++i) {
+        arguments[i] = reinterpret_cast<uint8_t *>(ArgumentAddress(i));
+    }
+    arguments[launch.arguments.size()] = nullptr;  // the tiling argument, as CANN passes it for static shapes
+
+    Core core(launch, index, monitor);
+    try {
+        if (monitor != nullptr) {
+            monitor->OnStart(core);
+        }
+        launch.entry(arguments);
+        if (monitor != nullptr) {
+            core.buffers.ReportLeaks();
+            core.flags.ReportLeftovers();
+        }
+    } catch (Fault &fault) {
+        fault.core = index;
+        throw;
+    } catch (const Monitor::Stop &) {
+    }
+    return core.buffers.UsedBytes();
+}
+
+namespace device {
+int64_t BlockIndex()
+{
+    return Core::Current().index;
+}
+
+int64_t BlockCount()
+{
+    return Core::Current().launch.blockDim;
+}
+
+uint64_t TilingKey()
+{
+    return Core::Current().launch.tilingKey;
+}
+
+void ReadTiling(void *data, size_t bytes, Site site)
+{
+    const std::vector<uint8_t> &tiling = Core::Current().launch.tiling;
+    if (bytes > tiling.size()) {
+        throw Fault{code::GM_OUT_OF_BOUNDS,
+                    Concat("the kernel reads ", bytes, " bytes of tiling data, but tiling wrote ", tiling.size(),
+                           "; use one struct on both sides"),
+                    site,
+                    {"tiling", 0, static_cast<int64_t>(bytes)}};
+    }
+    std::memcpy(data, tiling.data(), bytes);
+}
+
+void ReportTruncation(const char *field, int64_t given, int64_t max, Site site)
+{
+    throw Fault{code::FIELD_OVERFLOW,
+                Concat(field, " is ", given, ", but the field holds 0 to ", max, "; split the call"), site};
+}
+}  // namespace device
+}  // namespace op_sim

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/buffers.h"
+#include "core/flags.h"
+#include "core/launch.h"
+#include "core/ub_memory.h"
+
+namespace op_sim {
+// A place in GM: a kernel argument and an offset that may lie outside it.
+struct GmLocation {
+    int32_t argument;
+    int64_t offset;
+};
+
+// One vector core while it runs one block.
+class Core {
+public:
+    Core(const Launch &blockLaunch, uint32_t blockIndex, Monitor *watcher);
+    Core(const Core &) = delete;
+    ~Core();
+
+    static Core &Current();
+
+    void Warn(Fault fault) const;
+
+    // Each throws a Fault unless the access is allowed.
+    void CheckUb(const UbView &view, uint64_t bytes, uint32_t alignment, const char *call, Site site) const;
+    GmLocation CheckGm(const GmView &view, uint64_t bytes, bool write, const char *call, Site site) const;
+
+    const Launch &launch;
+    const Chip &chip;
+    const uint32_t index;
+    Monitor *const monitor;
+    UbMemory ub;
+    Flags flags;
+    Buffers buffers;
+};
+}  // namespace op_sim

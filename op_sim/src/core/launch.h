@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "core/monitor.h"
+#include "model/chips.h"
+
+namespace op_sim {
+enum class Role : uint8_t { INPUT, OUTPUT, WORKSPACE };
+
+constexpr uint64_t MAX_ARGUMENT_BYTES = uint64_t{1} << 46;
+
+struct Argument {
+    const char *name;
+    Role role;
+    uint64_t bytes;
+    uint8_t *data = nullptr;
+};
+
+struct Launch {
+    const Chip *chip;
+    KernelEntry entry;
+    uint32_t blockDim;
+    uint64_t tilingKey;
+    std::vector<uint8_t> tiling;
+    std::vector<Argument> arguments;  // inputs, outputs, workspace
+    // Without data, every call is checked and reported to the monitor, but no byte moves and reads give zero.
+    bool hasData = false;
+};
+
+inline uint64_t OutputBytes(const Launch &launch)
+{
+    uint64_t bytes = 0;
+    for (const Argument &argument : launch.arguments) {
+        bytes += argument.role == Role::OUTPUT ? argument.bytes : 0;
+    }
+    return bytes;
+}
+
+// Runs one block on the calling thread and returns the UB bytes it took. Throws a Fault.
+uint64_t RunCore(const Launch &launch, uint32_t index, Monitor *monitor);
+}  // namespace op_sim

@@ -1,0 +1,73 @@
+// The bytes of a core's Unified Buffer.
+//
+// With shortcuts on, two kinds of copy are left out where no kernel could tell:
+// - a load only notes that a range of UB mirrors GM, and reads of it go there;
+// - a vector call waits, and if the next thing is a store of exactly its result, it writes straight to GM.
+// Any other access first makes the real bytes right.
+#pragma once
+
+#include <vector>
+
+#include "simd/loops.h"
+
+namespace op_sim {
+// One loop over consecutive elements, with UB addresses.
+struct VectorWork {
+    Loop loop;
+    uint64_t count;
+    uint64_t scalar;
+    uint64_t dst;
+    uint64_t dstBytes;
+    uint32_t sourceCount;
+    uint64_t sources[2];
+    uint64_t sourceBytes[2];
+};
+
+class UbMemory {
+public:
+    explicit UbMemory(bool shortcuts);
+
+    // The pointer holds until the next write to UB.
+    const uint8_t *Read(uint64_t address, uint64_t bytes);
+    // The caller overwrites all of the range.
+    uint8_t *Write(uint64_t address, uint64_t bytes);
+    // `constant` says that nothing writes the source while the kernel runs.
+    void Load(uint64_t address, const uint8_t *source, uint64_t bytes, bool constant);
+    void Store(uint8_t *destination, uint64_t address, uint64_t bytes);
+    void Compute(const VectorWork &work);
+
+private:
+    struct Mirror {
+        uint64_t begin;
+        uint64_t end;
+        const uint8_t *source;
+        bool constant;  // otherwise an output, which a later store may change
+    };
+
+    struct Waiting {
+        Loop loop;
+        uint64_t dst;
+        const uint8_t *sources[2];
+        uint64_t scalar;
+        uint64_t count;
+    };
+
+    // Kept by each thread from one block to the next.
+    struct Storage;
+    static Storage &ThreadStorage();
+
+    void RunWaiting(uint8_t *destination);
+    void Flush();
+    void Forget(uint64_t begin, uint64_t end);
+    template <typename Predicate>
+    void Materialise(Predicate wanted);
+
+    const bool shortcuts_;
+    Storage &storage_;
+    uint8_t *const bytes_;
+    std::vector<Mirror> &mirrors_;
+    std::vector<Waiting> &waiting_;  // their results are consecutive
+    uint64_t waitingBegin_ = 0;
+    uint64_t waitingEnd_ = 0;
+};
+}  // namespace op_sim

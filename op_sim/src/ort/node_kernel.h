@@ -1,0 +1,50 @@
+// One node of an ONNX Runtime session.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "api/runner.h"
+#include "model/error.h"
+#include "ort/ort_abi.h"
+
+namespace op_sim::ort {
+inline constexpr char CUSTOM_DOMAIN[] = "custom";
+
+// Throws an Error for a failed call.
+void Check(const Api &api, Status *status);
+
+// Reads a string through a call that first reports its size. Empty if the call fails.
+template <typename Read>
+std::optional<std::string> ReadString(const Api &api, Read read)
+{
+    size_t size = 0;
+    if (Status *status = read(nullptr, &size)) {
+        api.ReleaseStatus(status);
+        return std::nullopt;
+    }
+    std::string text(size, '\0');
+    Check(api, read(text.data(), &size));
+    return text.c_str();
+}
+
+class NodeKernel {
+public:
+    NodeKernel(const Api &api, const KernelInfo *info, const Column &dtypes, const Options &options);
+
+    void Compute(KernelContext *context);
+
+    const Api api;
+
+private:
+    std::shared_ptr<const Runner> RunnerFor(const OpSimNode &node);
+
+    const Column &dtypes_;
+    const Options options_;
+    std::string name_;
+    std::string origin_;
+    std::optional<std::string> attributes_;
+    std::mutex mutex_;
+    std::shared_ptr<const Runner> last_;  // shapes seldom change from run to run
+};
+}  // namespace op_sim::ort

@@ -1,0 +1,127 @@
+// Makes the library's operator known to ONNX Runtime, as one typed op for each dtype of its OpDef.
+#include <climits>
+#include <deque>
+#include <set>
+
+#include "model/dtypes.h"
+#include "ort/node_kernel.h"
+
+namespace op_sim::ort {
+namespace {
+// Exceptions must not cross the C interface.
+template <typename Function>
+Status *Guarded(const Api &api, Function function)
+{
+    try {
+        function();
+        return nullptr;
+    } catch (const std::exception &error) {
+        return api.CreateStatus(FAIL, error.what());
+    }
+}
+
+struct TypedOp : CustomOp {
+    TypedOp(const Api &ortApi, std::string opName, Column column, const Options &sessionOptions);
+
+    static const TypedOp &Of(const CustomOp *op) { return *static_cast<const TypedOp *>(op); }
+
+    Api api;
+    std::string name;
+    Column dtypes;
+    Options options;
+    size_t inputCount = GetDefinition().signature.inputs.size();
+};
+
+// InferOutputShapeFn stays null: it cannot tell unknown rank from a scalar, and Shape nodes would fold wrongly.
+TypedOp::TypedOp(const Api &ortApi, std::string opName, Column column, const Options &sessionOptions)
+    : CustomOp{}, api(ortApi), name(std::move(opName)), dtypes(std::move(column)), options(sessionOptions)
+{
+    version = API_VERSION;
+    GetName = [](const CustomOp *op) { return Of(op).name.c_str(); };
+    GetExecutionProviderType = [](const CustomOp *) { return "CPUExecutionProvider"; };
+    GetInputTypeCount = [](const CustomOp *op) { return Of(op).inputCount; };
+    GetOutputTypeCount = [](const CustomOp *op) { return Of(op).dtypes.size() - Of(op).inputCount; };
+    GetInputType = [](const CustomOp *op, size_t i) { return Info(Of(op).dtypes[i]).onnxType; };
+    GetOutputType = [](const CustomOp *op, size_t i) { return Info(Of(op).dtypes[Of(op).inputCount + i]).onnxType; };
+    // 0 is a required port, and default memory.
+    GetInputCharacteristic = GetOutputCharacteristic = GetInputMemoryType = [](const CustomOp *, size_t) { return 0; };
+    GetStartVersion = [](const CustomOp *) { return 1; };
+    GetEndVersion = [](const CustomOp *) { return INT_MAX; };
+    CreateKernelV2 = [](const CustomOp *op, const void *, const KernelInfo *info, void **kernel) {
+        return Guarded(Of(op).api, [&] { *kernel = new NodeKernel(Of(op).api, info, Of(op).dtypes, Of(op).options); });
+    };
+    KernelComputeV2 = [](void *kernel, KernelContext *context) {
+        auto *node = static_cast<NodeKernel *>(kernel);
+        return Guarded(node->api, [&] { node->Compute(context); });
+    };
+    KernelDestroy = [](void *kernel) { delete static_cast<NodeKernel *>(kernel); };
+}
+
+struct Registration {
+    std::deque<TypedOp> ops;
+    Domain *domain = nullptr;
+};
+
+// Every chip's dtypes are registered, so that a node which the chosen one lacks gets our message and does not
+// quietly run as a fallback function.
+void Populate(Registration &registration, const Api &api, const Options &options)
+{
+    const Definition &definition = GetDefinition();
+    std::set<Column> seenInputs;
+    for (const auto &[unit, columns] : definition.columnsByUnit) {
+        for (const Column &column : columns) {
+            if (!seenInputs
+                     .emplace(column.begin(),
+                              column.begin() + static_cast<ptrdiff_t>(definition.signature.inputs.size()))
+                     .second) {
+                continue;
+            }
+            registration.ops.emplace_back(api, definition.type, column, options);
+            // ONNX Runtime promotes a lone float16 node to float32 if its name has a float32 kernel; this one has not.
+            if (column.front() == Dtype::FLOAT16) {
+                registration.ops.emplace_back(api, definition.type + "_float16", column, options);
+            }
+        }
+    }
+    Check(api, api.CreateCustomOpDomain(CUSTOM_DOMAIN, &registration.domain));
+    for (const TypedOp &op : registration.ops) {
+        Check(api, api.CustomOpDomain_Add(registration.domain, &op));
+    }
+}
+
+void Register(const Api &api, SessionOptions *session)
+{
+    Options options;
+    std::string settings = Text(reinterpret_cast<uintptr_t>(api.table));
+    for (const char *key : OPTION_KEYS) {
+        const auto value = ReadString(api, [&](char *text, size_t *size) {
+            return api.GetSessionConfigEntry(session, Concat("op_sim.", key).c_str(), text, size);
+        });
+        if (value) {
+            SetOption(options, key, *value);
+            settings += Concat(";", key, "=", *value);
+        }
+    }
+    // Nothing says when the last session of a registration ends, so they stay, shared where their options agree.
+    static std::mutex mutex;
+    static auto &registrations = *new std::map<std::string, Registration>;
+    const std::lock_guard<std::mutex> lock(mutex);
+    Registration &registration = registrations[settings];
+    if (registration.domain == nullptr) {
+        Populate(registration, api, options);
+    }
+    Check(api, api.AddCustomOpDomain(session, registration.domain));
+}
+}  // namespace
+
+OP_SIM_EXPORT Status *RegisterCustomOps(SessionOptions *session, const ApiBase *base)
+{
+    const Api api{base->GetApi(API_VERSION)};
+    if (api.table == nullptr) {
+        const std::string message = Concat("this library needs ONNX Runtime 1.", API_VERSION, " or later, but found ",
+                                           base->GetVersionString(), "; upgrade onnxruntime");
+        return Api{base->GetApi(1)}.CreateStatus(FAIL, message.c_str());
+    }
+    return Guarded(api, [&] { Register(api, session); });
+}
+}  // namespace op_sim::ort

@@ -1,0 +1,139 @@
+// Casts, as part of loops.inc. Each goes through float, which holds every modelled source but int32 exactly; that
+// one is only cast to float.
+
+constexpr size_t CAST_BATCH = 256;
+
+template <typename From>
+void Widen(const void *source, float *floats)
+{
+    const auto *from = static_cast<const From *>(source);
+    if constexpr (std::is_same_v<From, Half>) {
+        for (size_t i = 0; i < CAST_BATCH; i += HALF_GROUP) {
+            WidenGroup(from + i, floats + i);
+        }
+    } else if constexpr (std::is_same_v<From, Bfloat16>) {
+        for (size_t i = 0; i < CAST_BATCH; ++i) {
+            floats[i] = BitCast<float>(static_cast<uint32_t>(from[i].bits) << 16);
+        }
+    } else {
+        for (size_t i = 0; i < CAST_BATCH; ++i) {
+            floats[i] = static_cast<float>(from[i]);
+        }
+    }
+}
+
+template <Round round>
+float RoundToWhole(float value)
+{
+    switch (round) {
+        case Round::FLOOR: return __builtin_floorf(value);
+        case Round::CEIL: return __builtin_ceilf(value);
+        case Round::ROUND: return __builtin_roundf(value);
+        case Round::TRUNC: return __builtin_truncf(value);
+        default: return __builtin_nearbyintf(value);
+    }
+}
+
+// Casts to integers saturate in every mode, and NaN becomes 0.
+template <typename To, Round round>
+void NarrowToInteger(float *floats, void *dst)
+{
+    constexpr float largest = 0x1.FFFFFEp30F;  // the last float below 2^31
+    for (size_t i = 0; i < CAST_BATCH; ++i) {
+        const float whole = RoundToWhole<round>(floats[i]);
+        const float number = whole == whole ? whole : 0.0F;
+        const float above = number < -0x1p31F ? -0x1p31F : number;
+        const auto value = static_cast<int32_t>(above > largest ? largest : above);
+        static_cast<To *>(dst)[i] = Clamp<To>(above > largest ? INT32_MAX : value);
+    }
+}
+
+template <typename To, bool saturate>
+void NarrowToFloat(float *floats, void *dst)
+{
+    if constexpr (saturate) {
+        for (size_t i = 0; i < CAST_BATCH; ++i) {
+            floats[i] = Saturate(floats[i], std::is_same_v<To, Half> ? HALF_MAX : BFLOAT16_MAX);
+        }
+    }
+    if constexpr (std::is_same_v<To, Half>) {
+        for (size_t i = 0; i < CAST_BATCH; i += HALF_GROUP) {
+            NarrowGroup(floats + i, static_cast<Half *>(dst) + i);
+        }
+    } else if constexpr (std::is_same_v<To, Bfloat16>) {
+        for (size_t i = 0; i < CAST_BATCH; ++i) {
+            const auto bits = BitCast<uint32_t>(floats[i]);
+            const uint32_t rounded = floats[i] == floats[i] ? bits + 0x7FFFU + (bits >> 16 & 1U) : bits | 0x400000U;
+            static_cast<uint16_t *>(dst)[i] = static_cast<uint16_t>(rounded >> 16);
+        }
+    } else {
+        std::memcpy(dst, floats, CAST_BATCH * sizeof(float));
+    }
+}
+
+template <typename From, typename To, void (*narrow)(float *, void *)>
+void Convert(void *dst, const void *source, const void *, uint64_t, size_t count)
+{
+    alignas(32) float floats[CAST_BATCH];
+    size_t i = 0;
+    for (; i + CAST_BATCH <= count; i += CAST_BATCH) {
+        Widen<From>(static_cast<const From *>(source) + i, floats);
+        narrow(floats, static_cast<To *>(dst) + i);
+    }
+    if (i < count) {
+        float tail[CAST_BATCH] = {};
+        std::memcpy(tail, static_cast<const From *>(source) + i, (count - i) * sizeof(From));
+        Widen<From>(tail, floats);
+        narrow(floats, tail);
+        std::memcpy(static_cast<To *>(dst) + i, static_cast<void *>(tail), (count - i) * sizeof(To));
+    }
+}
+
+template <typename From, typename To>
+Loop CastToInteger(Round round)
+{
+    switch (round) {
+        case Round::FLOOR: return Convert<From, To, NarrowToInteger<To, Round::FLOOR>>;
+        case Round::CEIL: return Convert<From, To, NarrowToInteger<To, Round::CEIL>>;
+        case Round::ROUND: return Convert<From, To, NarrowToInteger<To, Round::ROUND>>;
+        case Round::TRUNC: return Convert<From, To, NarrowToInteger<To, Round::TRUNC>>;
+        default: return Convert<From, To, NarrowToInteger<To, Round::RINT>>;
+    }
+}
+
+// Only rounding to nearest even is modelled.
+template <typename From, typename To>
+Loop CastToFloat(Round round, bool saturate)
+{
+    if (round != Round::NONE && round != Round::RINT) {
+        return nullptr;
+    }
+    return saturate ? Convert<From, To, NarrowToFloat<To, true>> : Convert<From, To, NarrowToFloat<To, false>>;
+}
+
+constexpr int Pair(Dtype from, Dtype to)
+{
+    return static_cast<int>(from) << 8 | static_cast<int>(to);
+}
+
+Loop FindCast(Dtype from, Dtype to, Round round, bool saturate)
+{
+    switch (Pair(from, to)) {
+        case Pair(Dtype::INT8, Dtype::FLOAT16): return CastToFloat<int8_t, Half>(round, false);
+        case Pair(Dtype::UINT8, Dtype::FLOAT16): return CastToFloat<uint8_t, Half>(round, false);
+        case Pair(Dtype::INT16, Dtype::FLOAT16): return CastToFloat<int16_t, Half>(round, false);
+        case Pair(Dtype::INT16, Dtype::FLOAT32): return CastToFloat<int16_t, float>(round, false);
+        case Pair(Dtype::INT32, Dtype::FLOAT32): return CastToFloat<int32_t, float>(round, false);
+        case Pair(Dtype::FLOAT16, Dtype::FLOAT32): return CastToFloat<Half, float>(round, false);
+        case Pair(Dtype::BFLOAT16, Dtype::FLOAT32): return CastToFloat<Bfloat16, float>(round, false);
+        case Pair(Dtype::FLOAT32, Dtype::FLOAT16): return CastToFloat<float, Half>(round, saturate);
+        case Pair(Dtype::FLOAT32, Dtype::BFLOAT16): return CastToFloat<float, Bfloat16>(round, saturate);
+        case Pair(Dtype::FLOAT16, Dtype::INT8): return CastToInteger<Half, int8_t>(round);
+        case Pair(Dtype::FLOAT16, Dtype::UINT8): return CastToInteger<Half, uint8_t>(round);
+        case Pair(Dtype::FLOAT16, Dtype::INT16): return CastToInteger<Half, int16_t>(round);
+        case Pair(Dtype::FLOAT16, Dtype::INT32): return CastToInteger<Half, int32_t>(round);
+        case Pair(Dtype::FLOAT32, Dtype::INT16): return CastToInteger<float, int16_t>(round);
+        case Pair(Dtype::FLOAT32, Dtype::INT32): return CastToInteger<float, int32_t>(round);
+        default: return nullptr;
+    }
+}

@@ -1,0 +1,26 @@
+// The arithmetic of the vector unit, as loops that the compiler turns into SIMD.
+#pragma once
+
+#include "op_sim/device.h"
+
+namespace op_sim {
+// `dst` is one of the sources, lies a repeat or more before them, or does not overlap them.
+using Loop = void (*)(void *dst, const void *a, const void *b, uint64_t scalar, size_t count);
+
+struct OffsetSummary {
+    uint32_t max;
+    uint32_t bits;  // all offsets, or-ed
+};
+
+struct LoopSet {
+    const char *name;
+    Loop (*find)(const VectorCall &call, bool saturate);  // null where not modelled
+    OffsetSummary (*summarise)(const void *offsets, size_t count);
+};
+
+extern const LoopSet BASELINE_LOOPS;
+extern const LoopSet AVX2_LOOPS;
+
+// The best set for this CPU. OP_SIM_BASELINE=1 in the environment holds it to the one that runs anywhere.
+const LoopSet &Loops();
+}  // namespace op_sim

@@ -1,0 +1,53 @@
+#include <cmath>
+#include <cstdlib>
+
+#include "simd/loops.h"
+
+namespace op_sim {
+namespace {
+constexpr size_t HALF_GROUP = 8;
+
+#ifdef __aarch64__
+using NativeHalf = __fp16;
+#else
+using NativeHalf = Half;
+#endif
+
+void WidenGroup(const Half *halves, float *floats)
+{
+    for (size_t i = 0; i < HALF_GROUP; ++i) {
+        floats[i] = BitCast<NativeHalf>(halves[i]);
+    }
+}
+
+void NarrowGroup(const float *floats, Half *halves)
+{
+    for (size_t i = 0; i < HALF_GROUP; ++i) {
+        const NativeHalf narrow = floats[i];
+        halves[i] = BitCast<Half>(narrow);
+    }
+}
+
+#include "simd/loops.inc"
+
+const LoopSet &ChooseLoops()
+{
+#ifdef __x86_64__
+    const char *baseline = std::getenv("OP_SIM_BASELINE");
+    // Every CPU with AVX2 has F16C.
+    if ((baseline == nullptr || baseline[0] != '1') && __builtin_cpu_supports("avx2")) {
+        return AVX2_LOOPS;
+    }
+#endif
+    return BASELINE_LOOPS;
+}
+}  // namespace
+
+const LoopSet BASELINE_LOOPS{"baseline", FindLoop, Summarise};
+
+const LoopSet &Loops()
+{
+    static const LoopSet &chosen = ChooseLoops();
+    return chosen;
+}
+}  // namespace op_sim
