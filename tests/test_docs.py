@@ -29,7 +29,7 @@ def script_for(page):
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, child_environment):
     commands, scratch = tmp_path / "bin", tmp_path / "scratch"
     commands.mkdir()

@@ -128,8 +128,8 @@ Json Plan(const OpSimNode &request, const Options &options)
 Json RunDirectly(const OpSimNode &request, const Options &options)
 {
     const Runner runner(request, options);
-    for (size_t i = 0; i < request.outputCount; ++i) {
-        const OpSimTensor &given = request.outputs[i];
+    for (size_t i = 0; i < runner.Node().state.outputs.size(); ++i) {
+        const OpSimTensor given = i < request.outputCount ? request.outputs[i] : OpSimTensor{};
         const TensorState &inferred = runner.Node().state.outputs[i];
         const std::vector<int64_t> dims = Dims(inferred.shape.GetStorageShape());
         if (FromOnnxType(given.elementType) != DtypeOf(inferred) || given.rank < 0 ||

@@ -27,7 +27,7 @@ struct OpSimNode {
     const OpSimTensor *inputs;
     size_t inputCount;
     const OpSimTensor *outputs;  // unused by OpSimPlan
-    size_t outputCount;
+    size_t outputCount;          // for OpSimPlan, 0 means as many as the operator has
 };
 
 // Called after each launch, on the thread that ran the node. The tensors live until it returns.

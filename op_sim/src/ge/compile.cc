@@ -107,10 +107,11 @@ NodeState Parse(const Definition &definition, const OpSimNode &request)
     node.type = definition.type;
     const Plugin &plugin = FindPlugin(definition, node, request.origin);
     const Signature &ports = definition.prototype.value_or(definition.signature);
-    if (request.inputCount != ports.inputs.size() || request.outputCount != ports.outputs.size()) {
+    const size_t outputCount = request.outputCount == 0 ? ports.outputs.size() : request.outputCount;
+    if (request.inputCount != ports.inputs.size() || outputCount != ports.outputs.size()) {
         const auto name = [](const Port &port) { return port.name; };
         Refuse(node, "parse",
-               Concat("it has ", request.inputCount, " inputs and ", request.outputCount, " outputs, but needs ",
+               Concat("it has ", request.inputCount, " inputs and ", outputCount, " outputs, but needs ",
                       ports.inputs.size(), " (", Join(ports.inputs, name), ") and ", ports.outputs.size(), " (",
                       Join(ports.outputs, name), "); connect exactly those"));
     }
@@ -124,7 +125,7 @@ NodeState Parse(const Definition &definition, const OpSimNode &request)
     for (size_t i = 0; i < request.inputCount; ++i) {
         node.inputs.push_back(ReadInput(node, request.inputs[i]));
     }
-    node.outputs.resize(request.outputCount);
+    node.outputs.resize(outputCount);
     return node;
 }
 

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+SOURCES := pyproject.toml CMakeLists.txt \
+	$(shell find op_proto op_host op_kernel op_sim ge_plugin/framework -type f)
+
+.PHONY: demo test bench clean
+
+demo: $(VENV)/.installed
+	$(VENV)/bin/addcustom demo
+
+test: $(VENV)/.test-tools
+	$(VENV)/bin/pytest -n auto $(PYTEST_FLAGS)
+
+bench: $(VENV)/.installed
+	$(VENV)/bin/python benchmarks/cpu_throughput.py
+
+clean:
+	rm -rf $(VENV) build dist
+
+# Editable, so that only a change to the C++ needs a new build. WHEEL=file tests a built wheel instead.
+PACKAGE = $(if $(WHEEL),"$(WHEEL)$(1)",-Cbuild-dir=build/editable -e ".$(1)")
+
+$(VENV)/bin/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: $(SOURCES) | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet $(call PACKAGE,)
+	touch $@
+
+$(VENV)/.test-tools: $(SOURCES) | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet $(call PACKAGE,[test])
+	touch $@ $(VENV)/.installed

@@ -1,0 +1,44 @@
+"""Runs the kernel between guard bytes and holds it against NumPy."""
+
+import math
+
+import numpy as np
+from support import assert_same_bits
+
+from ge_plugin.native import Operand, default_library
+
+GUARD = 64
+CHIPS = {chip["name"]: chip for chip in default_library().describe()["chips"]}
+
+
+def random_bits(shape, dtype, seed):
+    """Any bit pattern, so floats include denormals, infinities and NaN."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    return np.frombuffer(np.random.default_rng(seed).bytes(size), dtype).reshape(shape)
+
+
+def tiling(x_shape, y_shape, dtype, soc="910B4"):
+    operands = [Operand(np.dtype(dtype), shape) for shape in (x_shape, y_shape)]
+    return default_library().plan(operands, soc=soc)["tiling"]
+
+
+def expected_sum(x, y):
+    with np.errstate(all="ignore"):
+        return np.asarray(x + y)
+
+
+def assert_adds(x, y, soc="910B4"):
+    expected = expected_sum(x, y)
+    memory = np.full(expected.nbytes + 2 * GUARD, 0xA5, np.uint8)
+    z = memory[GUARD:-GUARD].view(expected.dtype).reshape(expected.shape)
+
+    default_library().run([x, y], soc=soc, outputs=[z])
+
+    assert (memory[:GUARD] == 0xA5).all() and (memory[-GUARD:] == 0xA5).all()
+    # IEEE 754 leaves a NaN's payload open.
+    both_nan = (z != z) & (expected != expected)
+    assert_same_bits(np.where(both_nan, expected, z), expected)
+
+
+def assert_shapes_add(x_shape, y_shape, dtype, soc="910B4", seed=0):
+    assert_adds(random_bits(x_shape, dtype, seed), random_bits(y_shape, dtype, seed + 1), soc)

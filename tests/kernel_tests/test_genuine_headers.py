@@ -1,0 +1,88 @@
+"""Compiles the operator against a real toolkit's headers. Set ASCEND_HOME_PATH to run these."""
+
+import configparser
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from kernel_oracle import CHIPS
+
+ROOT = Path(__file__).parents[2]
+HOME = Path(os.environ.get("ASCEND_HOME_PATH", ""))
+HOST_SOURCES = sorted(
+    str(path.relative_to(ROOT))
+    for pattern in ("op_proto/*.cc", "op_host/*.cpp", "ge_plugin/framework/*.cc")
+    for path in ROOT.glob(pattern)
+)
+ARCHITECTURES = {"ascend910b": ["-D__CCE_AICORE__=220", "-D__DAV_C220__"]}
+CPP_TYPES = {"float32": "float", "float16": "half"}
+KERNELS = sorted(
+    {
+        (chip["unit"], dtype)
+        for chip in CHIPS.values()
+        for dtype in chip["dtypes"]
+        if chip["unit"] in ARCHITECTURES
+    }
+)
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("ASCEND_HOME_PATH"), reason="ASCEND_HOME_PATH names no CANN toolkit"
+)
+
+
+@pytest.fixture(scope="module")
+def platform():
+    found = [path.parent for path in sorted(HOME.glob("*-linux/include"))]
+    assert found, f"{HOME} has no <arch>-linux/include, so it is not a CANN toolkit"
+    return found[0]
+
+
+def assert_compiles(platform, source, *flags):
+    ascendc = platform / "ascendc/include"
+    folders = [
+        platform / "include",
+        HOME / "tools/tikicpulib/lib/include",
+        *(ascendc / "basic_api" / part for part in ("", "impl", "interface")),
+        ascendc / "highlevel_api",
+    ]
+    command = [os.environ.get("CXX", "c++"), "-fsyntax-only", "-Wall", "-Werror", *flags]
+    command += [f"-isystem{folder}" for folder in folders]
+    result = subprocess.run([*command, ROOT / source], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("library", ["OP_BUILD", "OP_PROTO_LIB", "OP_TILING_LIB"])
+def test_definition_in_each_of_its_roles(platform, library):
+    assert_compiles(platform, "op_host/add_custom_def.cpp", "-std=c++11", f"-D{library}")
+
+
+@pytest.mark.parametrize("source", HOST_SOURCES)
+def test_host_source(platform, source):
+    assert_compiles(platform, source, "-std=c++11", "-D_GLIBCXX_USE_CXX11_ABI=0")
+
+
+@pytest.mark.parametrize(("unit", "dtype"), KERNELS)
+def test_kernel(platform, unit, dtype):
+    assert_compiles(
+        platform,
+        "op_kernel/add_custom.cpp",
+        "-std=c++17",
+        *("-DASCENDC_CPU_DEBUG=1", "-D__CCE_KT_TEST__=1", "-DASCENDC_DEBUG=1"),
+        *ARCHITECTURES[unit],
+        f"-DDTYPE_X={CPP_TYPES.get(dtype, dtype + '_t')}",
+        # The real build generates this one.
+        "-DGET_TILING_DATA(name, arg)=const AddCustomOp::AddCustomTilingData name{}",
+    )
+
+
+@pytest.mark.parametrize("soc", CHIPS)
+def test_chip_table(platform, soc):
+    table = configparser.ConfigParser(strict=False, interpolation=None, allow_no_value=True)
+    if not table.read(platform / f"data/platform_config/{soc}.ini"):
+        pytest.skip(f"this toolkit does not know {soc}")
+    split = table["SoCInfo"]["core_type_list"] == "CubeCore,VectorCore"
+    cores = table["SoCInfo"].getint("vector_core_cnt" if split else "ai_core_cnt")
+    assert CHIPS[soc]["vector_cores"] == cores
+    assert CHIPS[soc]["ub_bytes"] == table["AICoreSpec"].getint("ub_size") - (256 if split else 0)
+    assert CHIPS[soc]["unit"] == table["version"]["Short_SoC_version"].lower()

@@ -1,0 +1,147 @@
+// The real operator, through the same steps as in ONNX Runtime.
+#include <doctest/doctest.h>
+
+#include <numeric>
+#include <random>
+#include <thread>
+
+#include "api/runner.h"
+#include "model/dtypes.h"
+
+using namespace op_sim;
+
+namespace {
+using Shape = std::vector<int64_t>;
+
+struct Node {
+    Node(Dtype dtype, Shape xShape, Shape yShape) : shapes{std::move(xShape), std::move(yShape)}
+    {
+        for (size_t i = 0; i < 2; ++i) {
+            tensors[i] = {Info(dtype).onnxType,
+                          static_cast<int32_t>(shapes[i].size()),
+                          shapes[i].data(),
+                          nullptr,
+                          nullptr,
+                          nullptr};
+        }
+    }
+
+    Shape shapes[2];
+    OpSimTensor tensors[3] = {};
+    OpSimNode request{"node", "custom::1::AddCustom", nullptr, tensors, 2, tensors + 2, 1};
+};
+
+// Follows the stores of all cores, which must be one unbroken sequence.
+struct Coverage : Monitor {
+    void OnInstruction(const Instruction &instruction) override
+    {
+        if (instruction.pipe == Pipe::MTE3) {
+            unbroken = unbroken && instruction.runs[0].dst == end;
+            end += instruction.runs[0].count;
+        }
+    }
+
+    uint64_t end = 0;
+    bool unbroken = true;
+};
+
+size_t Elements(const Shape &shape)
+{
+    return static_cast<size_t>(std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies<>()));
+}
+
+size_t SourceIndex(size_t flat, const Shape &output, const Shape &input)
+{
+    size_t index = 0;
+    size_t stride = 1;
+    for (size_t axis = output.size(); axis-- > 0; flat /= static_cast<size_t>(output[axis])) {
+        index += flat % static_cast<size_t>(output[axis]) % static_cast<size_t>(input[axis]) * stride;
+        stride *= static_cast<size_t>(input[axis]);
+    }
+    return index;
+}
+
+void OnTwoThreads(size_t count, const std::function<void(size_t)> &task)
+{
+    const auto every = [&](size_t first) {
+        for (size_t i = first; i < count; i += 2) {
+            task(i);
+        }
+    };
+    std::thread other(every, 1);
+    every(0);
+    other.join();
+}
+
+// Tensors are exactly their size on the heap, so a sanitizer sees any stray byte.
+template <typename T, typename Sum>
+void CheckRandomBroadcasts(Dtype dtype, Sum sum)
+{
+    std::mt19937_64 random(static_cast<uint64_t>(dtype));
+    const int64_t sizes[] = {1, 2, 3, 7, 16, 33, 128, 512, 1001};
+    for (int round = 0; round < 40; ++round) {
+        Shape x, y, z;
+        for (size_t axis = random() % 9; axis > 0; --axis) {
+            const int64_t size = sizes[random() % std::size(sizes)];
+            z.push_back(Elements(z) * static_cast<size_t>(size) > 200000 ? 1 : size);
+            const uint64_t side = random() % 3;
+            x.push_back(side == 0 ? 1 : z.back());
+            y.push_back(side == 1 ? 1 : z.back());
+        }
+        Node node(dtype, x, y);
+        std::vector<T> data[] = {std::vector<T>(Elements(x)), std::vector<T>(Elements(y)), std::vector<T>(Elements(z))};
+        for (size_t i = 0; i < 3; ++i) {
+            std::generate(data[i].begin(), data[i].end(),
+                          [&] { return std::is_integral_v<T> ? T(random()) : T(random() % 1000); });
+            node.tensors[i].data = data[i].data();
+        }
+        Runner(node.request, Options()).Run(node.request, OnTwoThreads, nullptr);
+        size_t wrong = 0;
+        for (size_t i = 0; i < data[2].size(); ++i) {
+            wrong += data[2][i] != sum(data[0][SourceIndex(i, z, x)], data[1][SourceIndex(i, z, y)]) ? 1 : 0;
+        }
+        CHECK_MESSAGE(wrong == 0, Info(dtype).name, " in round ", round);
+    }
+}
+
+template <typename T>
+void CheckRandomBroadcasts()
+{
+    CheckRandomBroadcasts<T>(DtypeOf<T>(), [](T a, T b) { return T(a + b); });
+}
+}  // namespace
+
+TEST_CASE("random broadcasts match a plain loop")
+{
+    CheckRandomBroadcasts<float>();
+    CheckRandomBroadcasts<Half>();
+    CheckRandomBroadcasts<uint8_t>();
+    CheckRandomBroadcasts<uint16_t>();
+    CheckRandomBroadcasts<uint32_t>();
+    CheckRandomBroadcasts<uint64_t>();
+}
+
+TEST_CASE("cores cover any length exactly, split at 512 bytes, with even shares and none idle")
+{
+    const Chip &chip = *FindChip("910B1");
+    for (const int64_t length :
+         {int64_t{0}, int64_t{1}, int64_t{100001}, (int64_t{1} << 31) + 1, (int64_t{1} << 32) + 5}) {
+        for (const Shape &other : {Shape{length}, Shape{}}) {
+            const Node node(Dtype::FLOAT16, {length}, other);
+            const Launch launch = PrepareLaunch(Compile(node.request, chip), chip);
+            REQUIRE(launch.blockDim >= 1);
+            REQUIRE(launch.blockDim <= chip.vectorCores);
+            const auto bytes = static_cast<uint64_t>(length) * 2;
+            Coverage coverage;
+            for (uint32_t core = 0; core < launch.blockDim; ++core) {
+                const uint64_t begin = coverage.end;
+                RunCore(launch, core, &coverage);
+                CHECK(begin % 512 == 0);
+                CHECK((coverage.end > begin) == (length > 0));
+                CHECK(coverage.end - begin <= bytes / launch.blockDim + 1024);
+            }
+            CHECK(coverage.unbroken);
+            CHECK(coverage.end == bytes);
+        }
+    }
+}
