@@ -26,6 +26,14 @@ class OperatorError(ModelError):
         self.stage = stage
 
 
+class ToolError(GePluginError):
+    """An external tool, or ACL, failed."""
+
+
+class MissingCannError(ToolError):
+    """This needs CANN or a device, and the machine has none."""
+
+
 @contextmanager
 def model_errors() -> Iterator[None]:
     """Raise onnx_export's errors as ours, so that callers catch one base class."""

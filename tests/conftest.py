@@ -21,3 +21,16 @@ def child_environment():
 
     roots = [str(Path(ge_plugin.__file__).parents[1]), os.environ.get("PYTHONPATH")]
     return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, roots))}
+
+
+@pytest.fixture(scope="session")
+def torch_npu_root():
+    if not os.environ.get("TORCH_NPU_ROOT"):
+        pytest.skip("TORCH_NPU_ROOT does not name an unzipped torch-npu wheel")
+    return Path(os.environ["TORCH_NPU_ROOT"], "torch_npu")
+
+
+@pytest.fixture(scope="session")
+def acl_headers(torch_npu_root):
+    """The folder that holds the genuine acl/acl.h."""
+    return torch_npu_root / "include/third_party/acl/inc"

@@ -1,13 +1,27 @@
 """The `addcustom` command. Each verb is a module of this package."""
 
+import importlib
 from typing import Any
 
 import click
 
-from ge_plugin.cli import check, demo, rewrite, run, verify
 from ge_plugin.cli.output import printable
 from ge_plugin.errors import GePluginError, UsageError
 from onnx_export import OnnxExportError
+
+# In the order of `--help`.
+_VERBS = (
+    "demo",
+    "rewrite",
+    "check",
+    "run",
+    "verify",
+    "convert",
+    "inspect",
+    "build",
+    "install",
+    "doctor",
+)
 
 
 class _Failure(click.ClickException):
@@ -20,7 +34,17 @@ class _WrongUsage(_Failure):
 
 
 class _Verbs(click.Group):
-    """Turns errors into one message on stderr and an exit status."""
+    """Imports only the verb that runs, and turns its errors into a message and an exit status."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_VERBS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _VERBS:
+            return None
+        module = importlib.import_module(f"{__name__}.{cmd_name}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -35,12 +59,11 @@ class _Verbs(click.Group):
 
 @click.group(
     cls=_Verbs,
-    commands=[demo.demo, rewrite.rewrite, check.check, run.run, verify.verify],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="ascend-addcustom")
 def main() -> None:
-    """Put custom::AddCustom into ONNX models, then check, run and verify them on any CPU.
+    """Put custom::AddCustom into ONNX models, run them on any CPU, and convert them for an NPU.
 
     Start with `addcustom demo`.
     """

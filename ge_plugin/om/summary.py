@@ -1,0 +1,149 @@
+"""An .om's chip, inputs, outputs and operators."""
+
+import dataclasses
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from ge_plugin.errors import ModelError
+from ge_plugin.om.container import Container, FormatError, read_container
+from ge_plugin.om.schema import DTYPES, ModelDef
+
+GEAR_INPUT = "ascend_mbatch_shape_data"  # atc adds it to a model with gears
+_INPUT_TYPES = (b"Data", b"AippData", b"RefData")
+_PRECISIONS = {
+    "origin": "origin",
+    "must_keep_origin_dtype": "origin",
+    "force_fp32": "origin",
+    "fp16": "fp16",
+    "force_fp16": "fp16",
+}
+
+
+@dataclass(frozen=True)
+class OmTensor:
+    name: str
+    dtype: str
+    shape: list[int] | None  # -1 is an unknown size, None an unknown rank
+
+
+@dataclass(frozen=True)
+class OmInfo:
+    """What a file does not record is None."""
+
+    soc: str | None
+    inputs: list[OmTensor]
+    outputs: list[OmTensor]
+    ops: dict[str, int]
+    atc_version: str | None
+    host_arch: str | None
+    precision: str | None  # "origin", "fp16" or "mixed"
+    dynamic: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as `addcustom inspect --json` prints it."""
+        return dataclasses.asdict(self)
+
+
+def read_om(path: str | os.PathLike[str]) -> OmInfo:
+    """Describe an .om. Only its graphs are read, however large its weights."""
+    path = Path(path).expanduser()
+    if not path.is_file():
+        state = "is not a file" if path.exists() else "does not exist"
+        raise ModelError(f"{path} {state}; give the path of an .om")
+    try:
+        with path.open("rb") as file:
+            return _summarise(read_container(file, path.stat().st_size))
+    except FormatError as error:
+        raise ModelError(f"{path} {error}") from error
+    except DecodeError as error:
+        raise ModelError(f"{path} has a damaged graph; copy or convert it again") from error
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _summarise(container: Container) -> OmInfo:
+    models = [ModelDef.FromString(each) for each in container.model_defs]
+    if not models[0].graph:
+        raise FormatError("holds no graph; convert it again")
+    root = models[0].graph[0]
+    attributes = {_text(each.key): each.value for each in models[0].attr}
+
+    def text(key: str) -> str | None:
+        return (_text(attributes[key].s) or None) if key in attributes else None
+
+    def texts(key: str) -> list[bytes]:
+        return list(attributes[key].list.s) if key in attributes else []
+
+    # A subgraph of the first model comes again as a model of its own.
+    graphs = {graph.name: graph for model in reversed(models) for graph in model.graph}
+    ops = Counter(_text(op.type) for graph in graphs.values() for op in graph.op)
+    return OmInfo(
+        soc=text("soc_version"),
+        inputs=_inputs(root, texts("attr_name_enum")),
+        outputs=_outputs(root, texts("attr_model_out_nodes_name")),
+        ops=dict(sorted(ops.items(), key=lambda item: (-item[1], item[0]))),
+        atc_version=text("atc_version"),
+        host_arch=text("host_env_cpu"),
+        precision=_precision(text("atc_cmdline")),
+        dynamic=container.dynamic,
+    )
+
+
+def _inputs(graph: Any, attribute_names: list[bytes]) -> list[OmTensor]:
+    keys = {b"index"}
+    if b"index" in attribute_names:
+        keys.add(_compressed_key(attribute_names.index(b"index")))
+    found = []
+    for op in graph.op:
+        if op.type in _INPUT_TYPES and op.output_desc and _text(op.name) != GEAR_INPUT:
+            index = next((each.value.i for each in op.attr if each.key in keys), len(found))
+            found.append((index, _tensor(_text(op.name), op.output_desc[0])))
+    return [tensor for _, tensor in sorted(found, key=lambda pair: pair[0])]
+
+
+def _compressed_key(index: int) -> bytes:
+    """A zero byte, then the index in base 127, lowest digit first, each digit plus one."""
+    digits = [0, index % 127 + 1]
+    while index := index // 127:
+        digits.append(index % 127 + 1)
+    return bytes(digits)
+
+
+def _outputs(graph: Any, recorded_names: list[bytes]) -> list[OmTensor]:
+    outputs = []
+    for op in graph.op:
+        if op.type == b"NetOutput":
+            names = recorded_names if len(recorded_names) == len(op.input_desc) else list(op.input)
+            for index, descriptor in enumerate(op.input_desc):
+                name = _text(names[index]) if index < len(names) else str(index)
+                outputs.append(_tensor(onnx_output_name(name), descriptor))
+    return outputs
+
+
+def onnx_output_name(name: str) -> str:
+    """atc names an output "<node>:<index>:<ONNX name>", and either name may hold colons."""
+    match = re.fullmatch(r".*?:\d+:(.+)", name, re.S)
+    return match[1] if match else name
+
+
+def _tensor(name: str, descriptor: Any) -> OmTensor:
+    shape = list(descriptor.shape.dim)
+    dtype = DTYPES.get(descriptor.dtype, f"GE type {descriptor.dtype}")
+    return OmTensor(name, dtype, None if shape == [-2] else shape)
+
+
+def _precision(command_line: str | None) -> str | None:
+    if command_line is None:
+        return None
+    modes = re.findall(r"--precision_mode(?:_v2)?[= ]+(\w+)", command_line)
+    return _PRECISIONS.get(modes[-1], "mixed") if modes else "fp16"  # atc's own default
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace")

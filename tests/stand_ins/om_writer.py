@@ -1,0 +1,201 @@
+"""Writes files in the layout of an .om, with its own protobuf encoder, apart from the reader's.
+
+A "runnable" one carries the ONNX model where a real one has weights, for the stand-in ACL to run.
+"""
+
+import json
+import struct
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import external_data_helper, helper
+from onnx.reference import ReferenceEvaluator
+
+from onnx_export import dtypes
+from onnx_export.graphs import walk
+
+GE_DTYPES = ["", "float32", "float16", "int8", "uint8", "int16", "uint16", "int32", "int64"]
+GE_DTYPES += ["uint32", "uint64", "bool", "float64", *[""] * 14, "bfloat16"]
+WEIGHTS, MODEL_DEF = 1, 0
+
+
+def varint(value):
+    value &= (1 << 64) - 1
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
+
+
+def field(number, value):
+    if isinstance(value, int):
+        return varint(number << 3) + varint(value)
+    data = value.encode() if isinstance(value, str) else value
+    return varint(number << 3 | 2) + varint(len(data)) + data
+
+
+def attribute(number, key, value):
+    if isinstance(value, list):
+        encoded = field(1, b"".join(field(2, each) for each in value))
+    else:
+        encoded = field(3 if isinstance(value, int) else 2, value)
+    return field(number, field(1, key) + field(2, encoded))
+
+
+def descriptor(number, dtype, shape):
+    dims = b"".join(map(varint, [-2] if shape is None else shape))
+    return field(number, field(2, GE_DTYPES.index(np.dtype(dtype).name)) + field(3, field(1, dims)))
+
+
+def op(name, op_type, rest=b""):
+    return field(6, field(1, name) + field(2, op_type) + rest)
+
+
+def write_om(
+    path,
+    *,
+    soc,
+    inputs,
+    outputs,
+    ops,
+    dynamic=False,
+    host_arch=None,
+    payload=b"",
+    command_line=None,
+):
+    """`payload` may be a byte count, which makes a sparse file."""
+    # As in CANN 8 files, "index" is compressed: entry 130 of the table is digits 3 and 1.
+    names = [f"unused{number}" for number in range(130)] + ["index"]
+    graph = field(1, "root")
+    for index, (name, dtype, shape) in reversed(list(enumerate(inputs))):
+        graph += op(name, "Data", attribute(10, b"\0\4\2", index) + descriptor(34, dtype, shape))
+    graph += b"".join(op(f"{kind}{n}", kind) for kind, count in ops.items() for n in range(count))
+    results = b"".join(descriptor(33, dtype, shape) for _, dtype, shape in outputs)
+    graph += op("Node_Output", "NetOutput", results)
+    attributes = {
+        "soc_version": soc,
+        "host_env_cpu": host_arch,
+        "atc_cmdline": command_line,
+        "attr_name_enum": names,
+        "attr_model_out_nodes_name": [f"node{n}:0:{each[0]}" for n, each in enumerate(outputs)],
+    }
+    model = field(7, graph)
+    model += b"".join(attribute(11, key, value) for key, value in attributes.items() if value)
+
+    payload_bytes = payload if isinstance(payload, int) else len(payload)
+    table = struct.pack("<I4x", 2) + struct.pack("<I4xQQ", MODEL_DEF, 0, len(model))
+    table += struct.pack("<I4xQQ", WEIGHTS, len(model), payload_bytes)
+    length = len(table) + len(model) + payload_bytes
+    header = bytearray(256)
+    struct.pack_into("<4sII", header, 0, b"IMOD", 256, 0x20000000)
+    struct.pack_into("<I", header, 156, 1)
+    struct.pack_into("<QBB", header, 184, length, 0, dynamic)
+    with Path(path).open("wb") as file:
+        file.write(header + table + model + (b"" if isinstance(payload, int) else payload))
+        file.truncate(256 + length)
+    return Path(path)
+
+
+def standard_copy(model):
+    """The model as ONNX's own tools take it: Add for AddCustom, and one opset import."""
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    for node, _ in walk(copy):
+        node.domain = ""
+        node.op_type = "Add" if node.op_type == "AddCustom" else node.op_type
+    versions = [each.version for each in copy.opset_import if each.domain in ("", "ai.onnx")]
+    del copy.opset_import[:]
+    del copy.functions[:]
+    copy.opset_import.append(helper.make_opsetid("", max(versions, default=17)))
+    return copy
+
+
+def sizes(dims):
+    return [size if isinstance(size, int) else -1 for size in dims]
+
+
+def describe(value):
+    tensor = value.type.tensor_type
+    shape = [each.dim_value if each.HasField("dim_value") else -1 for each in tensor.shape.dim]
+    return value.name, dtypes.to_numpy(tensor.elem_type).name, shape
+
+
+def write_runnable(
+    path,
+    model,
+    *,
+    soc,
+    input_shapes,
+    batch_gears=None,
+    dim_gears=None,
+    host_arch=None,
+    ops=None,
+    command_line=None,
+    base_dir=None,
+):
+    ops = Counter(node.op_type for node, _ in walk(model)) if ops is None else ops
+    model = standard_copy(model)
+    if base_dir is not None:
+        external_data_helper.load_external_data_for_model(model, str(base_dir))
+    weights = {tensor.name for tensor in model.graph.initializer}
+    inputs = []
+    for value in model.graph.input:
+        if value.name not in weights:
+            name, dtype, declared = describe(value)
+            dims = list(input_shapes.get(name, declared))
+            shape = [None if size < 0 else size for size in sizes(dims)]
+            value.type.CopyFrom(helper.make_tensor_type_proto(dtypes.from_name(dtype), shape))
+            inputs.append((name, dtype, dims))
+    # GE ignores what a model declares for its outputs.
+    del model.graph.value_info[:]
+    for value in model.graph.output:
+        value.type.tensor_type.ClearField("shape")
+    inferred = onnx.shape_inference.infer_shapes(model, data_prop=True)
+    outputs = [describe(value) for value in inferred.graph.output]
+
+    notes = json.dumps([soc, inputs, outputs, batch_gears, dim_gears]).encode()
+    open_sizes = any(-1 in sizes(dims) for _, _, dims in inputs)
+    return write_om(
+        path,
+        soc=soc,
+        inputs=[(name, dtype, sizes(dims)) for name, dtype, dims in inputs],
+        outputs=outputs,
+        ops=ops,
+        dynamic=open_sizes and not (batch_gears or dim_gears),
+        host_arch=host_arch,
+        payload=notes + b"\n" + model.SerializeToString(),
+        command_line=command_line,
+    )
+
+
+@dataclass
+class Runnable:
+    soc: str
+    inputs: list
+    outputs: list
+    batch_gears: list | None
+    dim_gears: list | None
+    evaluator: ReferenceEvaluator
+
+    def run(self, arrays):
+        feeds = {name: array for (name, _, _), array in zip(self.inputs, arrays, strict=True)}
+        with np.errstate(all="ignore"):
+            return [np.asarray(each) for each in self.evaluator.run(None, feeds)]
+
+
+def read_runnable(path):
+    data = Path(path).read_bytes()
+    (payload_bytes,) = struct.unpack_from("<Q", data, 256 + 8 + 24 + 16)
+    notes, _, model = data[len(data) - payload_bytes :].partition(b"\n")
+    soc, inputs, outputs, batch_gears, dim_gears = json.loads(notes)
+    return Runnable(
+        soc,
+        [
+            (name, dtype, [tuple(size) if isinstance(size, list) else size for size in dims])
+            for name, dtype, dims in inputs
+        ],
+        [(f"node{n}:0:{name}", dtype, dims) for n, (name, dtype, dims) in enumerate(outputs)],
+        batch_gears,
+        dim_gears,
+        ReferenceEvaluator(onnx.load_from_string(model)),
+    )
