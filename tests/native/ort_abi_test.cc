@@ -4,7 +4,11 @@
 #include <doctest/doctest.h>
 #include <onnxruntime_c_api.h>
 
+#include <vector>
+
 #include "model/dtypes.h"
+
+using namespace op_sim::ort;
 
 namespace {
 // Pointees differ in name only, so a signature is compared by the size of each part.
