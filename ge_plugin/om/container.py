@@ -61,16 +61,17 @@ def read_container(file: BinaryIO, size: int) -> Container:
     long_length, _, dynamic = struct.unpack_from("<QBB", header, 184)
     if encrypted:
         raise FormatError("is encrypted; give a plain .om")
-    if model_type in (_FLOW_MODEL, _BUNDLE):
-        kind = "flow model" if model_type == _FLOW_MODEL else "bundle of models"
-        raise FormatError(f"is a {kind}, which is not supported; give a plain .om from atc")
+    if model_type == _BUNDLE:
+        raise FormatError("is a bundle of models, which is not supported; give a plain .om")
     declared = header_bytes + (long_length or short_length)
     if header_bytes != HEADER_BYTES or declared != size:
         raise _damaged(f"its header declares {declared} bytes, but it has {size}")
     models = max(model_count, 1) if version >= _MODEL_COUNT_VERSION else 1
     if models > _MAX_MODELS:
         raise _damaged(f"it declares {models} models")
-    graphs = [_read_model(file, size, wide=long_length != 0) for _ in range(models)]
+    # A flow model's first graph is the whole network; its parts lie beside the weights.
+    wide = long_length != 0 or model_type == _FLOW_MODEL
+    graphs = [_read_model(file, size, wide=wide) for _ in range(models)]
     return Container(bool(dynamic) or models > 1, graphs)
 
 

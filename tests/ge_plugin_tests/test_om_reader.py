@@ -85,7 +85,7 @@ def patched(offset, layout, value):
         (lambda data: b"PK\3\4" + data, "om2"),
         (lambda data: b"\x08\x08" + data, "an .om starts with"),
         (patched(80, "B", 1), "encrypted"),
-        (patched(82, "B", 3), "flow model"),
+        (patched(82, "B", 5), "bundle"),
         (patched(156, "<I", 0xFFFFFFFF), "4294967295 models"),
         (patched(156, "<I", 2), "inside a partition table"),
         (patched(256, "<I", 0xFFFFFFFF), "4294967295 partitions"),
