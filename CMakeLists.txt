@@ -13,6 +13,10 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${ADDCUSTOM_WERROR})
 add_subdirectory(op_sim)
 op_sim_add_operator("${PROJECT_SOURCE_DIR}" NAME add_custom PLUGIN_DIR "${PROJECT_SOURCE_DIR}/ge_plugin/framework")
 install(TARGETS add_custom LIBRARY DESTINATION ge_plugin/lib)
+# `addcustom build` compiles these with CANN. An editable install uses the checkout's own.
+if(NOT SKBUILD_STATE STREQUAL "editable")
+    install(DIRECTORY op_host op_kernel op_proto DESTINATION ge_plugin/sources)
+endif()
 
 if(ADDCUSTOM_NATIVE_TESTS)
     enable_testing()

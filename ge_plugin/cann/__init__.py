@@ -1,0 +1,1 @@
+"""The CANN toolkit on this machine, and the vendor package that is built with it."""

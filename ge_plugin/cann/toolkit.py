@@ -1,0 +1,159 @@
+"""Finds a CANN installation, and gives the environment that its programs need."""
+
+import os
+import platform
+import subprocess
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ge_plugin.errors import MissingCannError, UsageError
+
+CUSTOM_OPP_PATH = "ASCEND_CUSTOM_OPP_PATH"
+
+_HOME_VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME")
+_PREFIXES = ("~/Ascend", "/usr/local/Ascend")
+# 8.5 and later, then 8.1, then the runtime-only edition.
+_ROOTS = ("cann", "ascend-toolkit/latest", "nnrt/latest")
+_SEARCH_PATHS = {
+    "PATH": ("bin", "compiler/ccec_compiler/bin", "tools/ccec_compiler/bin"),
+    "PYTHONPATH": ("python/site-packages", "opp/built-in/op_impl/ai_core/tbe"),
+    "LD_LIBRARY_PATH": (
+        "lib64",
+        "lib64/plugin/opskernel",
+        "lib64/plugin/nnengine",
+        f"opp/built-in/op_impl/ai_core/tbe/op_tiling/lib/linux/{platform.machine()}",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    home: Path
+    version: str
+
+    @property
+    def atc(self) -> Path | None:
+        return self._file("bin/atc", "compiler/bin/atc")
+
+    @property
+    def acl_library(self) -> Path | None:
+        return self._file("lib64/libascendcl.so", "runtime/lib64/libascendcl.so")
+
+    @property
+    def opp(self) -> Path:
+        return self.home / "opp"
+
+    @property
+    def set_env(self) -> Path | None:
+        return self._file("set_env.sh", "../set_env.sh")
+
+    @property
+    def compiler_info(self) -> dict[str, str]:
+        """The internal version, and the versions of vendor packages that it accepts."""
+        path = self._file("compiler/version.info", "runtime/version.info")
+        return read_info(path) if path else {}
+
+    def environment(
+        self, vendor_dirs: Iterable[Path] = (), *, python: Path | None = None
+    ) -> dict[str, str]:
+        """This process's environment after set_env.sh, with `vendor_dirs` searched first.
+
+        CANN's programs use the first python3 on PATH; `python` makes that another one.
+        """
+        variables = self._sourced() or dict(os.environ)
+        for name in (*_HOME_VARIABLES, "ASCEND_AICPU_PATH"):
+            variables[name] = str(self.home)
+        variables["ASCEND_OPP_PATH"] = str(self.opp)
+        for name, folders in _SEARCH_PATHS.items():
+            _prepend(variables, name, (self.home / folder for folder in folders))
+        _prepend(variables, CUSTOM_OPP_PATH, vendor_dirs)
+        if python is not None:
+            _prepend(variables, "PATH", [_python3_folder(python)])
+        return variables
+
+    def _sourced(self) -> dict[str, str] | None:
+        """What set_env.sh exports, unless it belongs to another or a moved installation."""
+        if self.set_env is None:
+            return None
+        command = ["bash", "-c", 'source "$0" >/dev/null 2>&1; env -0', str(self.set_env)]
+        try:
+            output = subprocess.check_output(command, stdin=subprocess.DEVNULL, timeout=30)
+        except (OSError, subprocess.SubprocessError):
+            return None
+        pairs = (entry.partition("=") for entry in os.fsdecode(output).split("\0") if entry)
+        variables = {name: value for name, _, value in pairs}
+        home = variables.get("ASCEND_HOME_PATH")
+        return variables if home and Path(home).resolve() == self.home.resolve() else None
+
+    def _file(self, *candidates: str) -> Path | None:
+        paths = (Path(os.path.normpath(self.home / name)) for name in candidates)
+        return next((path for path in paths if os.access(path, os.F_OK)), None)
+
+
+def find_toolkit(home: str | os.PathLike[str] | None = None) -> Toolkit:
+    """The toolkit at `home`, or the one the environment names, or one in a usual place."""
+    if home is not None:
+        return _named_toolkit(Path(home), "the toolkit was given as")
+    for name in _HOME_VARIABLES:
+        if value := os.environ.get(name):
+            return _named_toolkit(Path(value), f"{name} is")
+    for prefix in _PREFIXES:
+        if toolkit := _toolkit_under(Path(prefix)):
+            return toolkit
+    raise MissingCannError(
+        f"CANN was not found: ASCEND_HOME_PATH is not set, and {' and '.join(_PREFIXES)} hold no "
+        "toolkit. Install it and source its set_env.sh. `addcustom check`, `run` and `verify` "
+        "work on .onnx files without it."
+    )
+
+
+def read_info(path: Path) -> dict[str, str]:
+    """One of CANN's files of key=value lines; empty if it cannot be read."""
+    try:
+        lines = path.read_text(encoding="utf-8", errors="replace").splitlines()
+    except OSError:
+        return {}
+    pairs = (line.partition("=") for line in lines)
+    return {key.strip(): value.strip().strip('"') for key, equals, value in pairs if equals}
+
+
+def _named_toolkit(folder: Path, origin: str) -> Toolkit:
+    if toolkit := _toolkit_under(folder):
+        return toolkit
+    raise MissingCannError(
+        f"{origin} {folder}, which holds no readable CANN installation (no opp or lib64 folder). "
+        "Source the toolkit's set_env.sh, or set ASCEND_HOME_PATH to a folder such as "
+        "/usr/local/Ascend/cann."
+    )
+
+
+def _toolkit_under(folder: Path) -> Toolkit | None:
+    for root in (".", "latest", *_ROOTS):
+        home = (folder.expanduser() / root).absolute()
+        if any(os.access(home / part, os.R_OK) for part in ("opp", "lib64/libascendcl.so")):
+            return Toolkit(home, _release(home))
+    return None
+
+
+def _release(home: Path) -> str:
+    places = [(path, "version") for path in sorted(home.glob("*-linux/ascend_*_install.info"))]
+    places += [(home / part / "version.info", "version_dir") for part in ("compiler", "runtime")]
+    return next(filter(None, (read_info(path).get(key) for path, key in places)), "unknown")
+
+
+def _prepend(variables: dict[str, str], name: str, folders: Iterable[Path]) -> None:
+    entries = [*map(str, folders), *variables.get(name, "").split(os.pathsep)]
+    if unique := dict.fromkeys(filter(None, entries)):
+        variables[name] = os.pathsep.join(unique)
+
+
+def _python3_folder(python: Path) -> Path:
+    python = python.expanduser().absolute()  # not resolved: that would leave a virtual environment
+    python3 = python.with_name("python3")
+    if not (python.is_file() and python3.is_file() and python3.samefile(python)):
+        raise UsageError(
+            f"--atc-python got {python}, which is not the python3 of its folder. CANN looks for "
+            "that name; give the interpreter of a virtual or conda environment."
+        )
+    return python.parent
