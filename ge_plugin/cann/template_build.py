@@ -43,7 +43,7 @@ class TemplateBuild:
         """
         environment = self.toolkit.environment(python=self.python)
         environment.pop(CUSTOM_OPP_PATH, None)  # an older build must not stand in for this one
-        cmake = _find_cmake(environment)
+        cmake = find_cmake(environment)
         with _plain_scratch() as scratch:
             environment["TMPDIR"] = str(scratch)
             project = scratch / "project"
@@ -133,14 +133,15 @@ def find_cross_compiler(toolkit: Toolkit, arch: str) -> str:
     return str(compiler)
 
 
-def _find_cmake(environment: dict[str, str]) -> str:
+def find_cmake(environment: dict[str, str]) -> str:
     # pip's copy first, so that installing it helps where the system's is too old.
     folders = os.pathsep.join([sysconfig.get_path("scripts"), environment["PATH"]])
     cmake = shutil.which("cmake", path=folders)
     if cmake is None:
         raise ToolError("building the package needs CMake 3.16 or later; run `pip install cmake`")
-    if shutil.which("make", path=environment["PATH"]) is None:
-        raise ToolError("building the package needs make and g++; install them with your system")
+    for tool in ("make", *([] if environment.get("CXX") else ["c++"])):
+        if shutil.which(tool, path=environment["PATH"]) is None:
+            raise ToolError(f"building the package needs {tool} on PATH; install make and g++")
     return cmake
 
 

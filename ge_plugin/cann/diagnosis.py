@@ -1,0 +1,197 @@
+"""Finds what on this machine would stop a model from being built, converted or run on an NPU."""
+
+import json
+import os
+import platform
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from ge_plugin.cann import vendors
+from ge_plugin.cann.package import find_cached_vendor_dirs
+from ge_plugin.cann.sources import OperatorSources, add_custom_sources
+from ge_plugin.cann.staging import find_template
+from ge_plugin.cann.template_build import find_cmake
+from ge_plugin.cann.toolkit import CUSTOM_OPP_PATH, Toolkit, find_toolkit
+from ge_plugin.errors import MissingCannError, ToolError
+from ge_plugin.process import run_tool
+from ge_plugin.wording import counted
+
+# What CANN's operator compiler imports, and the name that pip knows each by.
+_ATC_MODULES = {
+    "attr": "attrs",
+    "decorator": "decorator",
+    "numpy": "numpy",
+    "psutil": "psutil",
+    "scipy": "scipy",
+    "sympy": "sympy",
+}
+_PROBE_SECONDS = 120
+_REBUILD = "run `addcustom install --soc CHIP` with this toolkit, or remove that folder"
+
+Environment = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A problem makes the NPU route fail. A warning rules out only a part of it."""
+
+    topic: str
+    status: Literal["ok", "warning", "problem"]
+    detail: str
+    fix: str | None = None
+
+
+def diagnose(*, atc_python: Path | None = None) -> list[Finding]:
+    try:
+        toolkit = find_toolkit()
+    except MissingCannError as error:
+        return [Finding("toolkit", "problem", "no CANN installation was found", str(error))]
+    environment = toolkit.environment(python=atc_python)
+    return [
+        Finding("toolkit", "ok", f"CANN {toolkit.version} at {toolkit.home}"),
+        *_atc(toolkit, environment),
+        _build_tools(toolkit, environment),
+        _devices(toolkit, environment),
+        *_packages(toolkit, environment, add_custom_sources()),
+    ]
+
+
+def _atc(toolkit: Toolkit, environment: Environment) -> Iterator[Finding]:
+    if toolkit.atc is None:
+        fix = "install the full CANN toolkit to convert models here"
+        status: Literal["warning", "problem"] = "warning" if toolkit.acl_library else "problem"
+        yield Finding("atc", status, f"{toolkit.home / 'bin'} holds no atc", fix)
+        return
+    if os.access(toolkit.atc, os.X_OK):
+        yield Finding("atc", "ok", str(toolkit.atc))
+    else:
+        fix = "run as the toolkit's owner, or reinstall it with --install-for-all"
+        yield Finding("atc", "problem", f"this user cannot run {toolkit.atc}", fix)
+    yield _atc_python(environment)
+
+
+def _atc_python(environment: Environment) -> Finding:
+    another = "choose another Python with --atc-python"
+    python = shutil.which("python3", path=environment["PATH"])
+    if python is None:
+        return Finding("python", "problem", "PATH holds no python3 for atc", another)
+    result = _probe(environment, "modules", *_ATC_MODULES, "tbe", python=python)
+    if "error" in result:
+        return Finding("python", "problem", f"{python} failed: {result['error']}", another)
+    name, failures = f"{python} ({result['version']})", result["failures"]
+    if missing := [package for module, package in _ATC_MODULES.items() if module in failures]:
+        fix = f"run `{shlex.join([python, '-m', 'pip', 'install', *missing])}`, or {another}"
+        return Finding("python", "problem", f"{name} cannot import {', '.join(missing)}", fix)
+    if failures:
+        detail = f"{name} cannot import CANN's compiler, tbe: {failures['tbe']}"
+        fix = f"install the Python and NumPy versions that this CANN release lists, or {another}"
+        return Finding("python", "problem", detail, fix)
+    return Finding("python", "ok", f"{name} has the modules that atc needs")
+
+
+def _build_tools(toolkit: Toolkit, environment: Environment) -> Finding:
+    try:
+        find_template(toolkit)
+        cmake = find_cmake(environment)
+    except ToolError as error:
+        return Finding("build", "warning", "the package cannot be built here", str(error))
+    return Finding("build", "ok", f"the project template, make, a compiler and {cmake}")
+
+
+def _devices(toolkit: Toolkit, environment: Environment) -> Finding:
+    fix = (
+        "converting needs no device. To run an .om, install the driver, check `npu-smi info`, "
+        "and make sure that this user or container can open /dev/davinci*"
+    )
+    if toolkit.acl_library is None:
+        detail = f"{toolkit.home / 'lib64'} holds no libascendcl.so"
+        return Finding("devices", "warning", detail, "install CANN's runtime to run an .om here")
+    result = _probe(environment, "devices", str(toolkit.acl_library))
+    if "error" in result:
+        return Finding("devices", "warning", f"ACL did not start: {result['error']}", fix)
+    if not result["count"]:
+        return Finding("devices", "warning", "ACL sees no device", fix)
+    return Finding("devices", "ok", f"{counted(result['count'], 'device')}, {result['soc']}")
+
+
+def _packages(
+    toolkit: Toolkit, environment: Environment, sources: OperatorSources
+) -> Iterator[Finding]:
+    searched = vendors.environment_vendor_dirs()
+    for folder in searched:
+        if not os.access(folder, os.R_OK) or (folder / "vendors").is_dir():
+            detail = f"{CUSTOM_OPP_PATH} names {folder}, which is not a readable vendor folder"
+            yield Finding("search path", "warning", detail, "name the folder vendors/NAME itself")
+    config = vendors.config_path(toolkit.opp)
+    try:
+        searched += [config.parent / name for name in vendors.read_priority(config)]
+    except ToolError as error:
+        yield Finding("config.ini", "problem", f"CANN cannot use {config}", str(error))
+
+    readable = (folder.resolve() for folder in searched if os.access(folder, os.R_OK))
+    installed = [f for f in dict.fromkeys(readable) if vendors.units_defining(f, sources.op_type)]
+    if len(installed) > 1:
+        names = " and ".join(map(str, installed))
+        detail = f"{names} each define {sources.op_type}, and CANN uses the first"
+        fix = f"take all but one out of {CUSTOM_OPP_PATH} and {config}"
+        yield Finding("vendors", "problem", detail, fix)
+    elif installed and installed[0].name != sources.vendor:
+        detail = f"another vendor, {installed[0]}, defines {sources.op_type}"
+        fix = f"take it out of {CUSTOM_OPP_PATH} and {config}, or atc run by hand will use it"
+        yield Finding("vendors", "warning", detail, fix)
+    cached = [f for f in find_cached_vendor_dirs(toolkit) if f.resolve() not in installed]
+    ours = [folder for folder in installed if folder.name == sources.vendor] + cached
+    if not ours:
+        detail = f"the {sources.op_type} package is neither built nor installed"
+        fix = "run `addcustom build --soc CHIP`; `addcustom convert` also builds it"
+        yield Finding("package", "warning", detail, fix)
+    for folder in ours:
+        units = ", ".join(vendors.units_defining(folder, sources.op_type))
+        state = "built" if folder in cached else "installed"
+        yield Finding("package", "ok", f"{state} for {units} at {folder}")
+        if mismatch := vendors.version_mismatch(folder, toolkit):
+            detail = f"CANN skips {folder} silently: it {mismatch}"
+            yield Finding("version", "problem", detail, _REBUILD)
+        if toolkit.atc is not None:
+            yield from _plugins(folder, environment)
+
+
+def _plugins(vendor_dir: Path, environment: Environment) -> Iterator[Finding]:
+    plugins = sorted(vendor_dir.glob("framework/**/*.so"))
+    if not plugins:
+        yield Finding("plugin", "problem", f"{vendor_dir} holds no ONNX plugin", _REBUILD)
+    for plugin in plugins:
+        if error := _probe(environment, "library", str(plugin)).get("error"):
+            detail = f"atc would find no parser: {plugin.name} fails to load on "
+            yield Finding("plugin", "problem", f"{detail}{platform.machine()}: {error}", _REBUILD)
+        else:
+            yield Finding("plugin", "ok", f"{plugin.name} loads")
+
+
+def _probe(
+    environment: Environment, *arguments: str, python: str = sys.executable
+) -> dict[str, Any]:
+    """Run a function of probe.py in a child process; a failure comes back under "error"."""
+    with tempfile.TemporaryDirectory(prefix="addcustom-") as folder:
+        scratch = Path(folder)
+        # A copy, so that our modules beside it do not shadow the ones that it imports.
+        script = shutil.copy(Path(__file__).with_name("probe.py"), scratch)
+        result, log = scratch / "result.json", scratch / "log"
+        command = [python, str(script), str(result), *arguments]
+        try:
+            status = run_tool(
+                command, log=log, cwd=scratch, env=environment, timeout=_PROBE_SECONDS
+            )
+        except ToolError as error:
+            return {"error": str(error).partition(";")[0]}  # the advice after it names the log
+        if result.exists():
+            return dict(json.loads(result.read_bytes()))
+        ending = f"crashed with signal {-status}" if status < 0 else f"ended with status {status}"
+        last_words = log.read_text(encoding="utf-8", errors="replace").splitlines()[-1:]
+        return {"error": ": ".join([f"the process {ending}", *last_words])}

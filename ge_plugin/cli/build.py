@@ -1,0 +1,68 @@
+"""addcustom build"""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from ge_plugin.cann.package import build_package
+from ge_plugin.chips import DEFAULT_SOC
+from ge_plugin.cli import options
+from ge_plugin.cli.output import print_json, printable, say
+from ge_plugin.errors import UsageError
+from onnx_export.model_io import atomic_output
+
+
+def _split(_context: object, _option: object, texts: Iterable[str]) -> list[str]:
+    return [name for text in texts for name in text.split(",") if name.strip()]
+
+
+socs = click.option(
+    "--soc",
+    "socs",
+    multiple=True,
+    default=[DEFAULT_SOC],
+    callback=_split,
+    metavar="CHIP",
+    help="A chip to build for. Repeat it, or separate chips with commas.",
+)
+atc_python = click.option(
+    "--atc-python",
+    type=options.PATH,
+    help="The Python for CANN's tools, in place of the first python3 on PATH.",
+)
+
+
+def show_step(step: str) -> None:
+    click.echo(printable(step), err=True)
+
+
+@click.command()
+@socs
+@click.option("--target-arch", metavar="ARCH", help="x86_64 or aarch64, if not this machine's.")
+@click.option("-o", "--output", type=options.PATH, help="A folder to copy the installer into.")
+@atc_python
+@options.as_json
+def build(
+    socs: list[str],
+    target_arch: str | None,
+    output: Path | None,
+    atc_python: Path | None,
+    as_json: bool,
+) -> None:
+    """Build the CANN vendor package and its .run installer."""
+    if output is not None and output.exists() and not output.is_dir():
+        raise UsageError(f"the output {output} is a file; give a folder")
+    package = build_package(socs, target_arch=target_arch, progress=show_step, python=atc_python)
+    installer = package.installer
+    if output is not None:
+        installer = output / installer.name
+        with atomic_output(installer) as partial:
+            shutil.copy(package.installer, partial)
+    if as_json:
+        paths = {"vendor_dir": str(package.vendor_dir), "installer": str(installer)}
+        print_json({**paths, "cached": package.cached})
+    else:
+        say(f"{'Already built' if package.cached else 'Built'}: {package.vendor_dir}")
+        say(f"Installer: {installer}")
