@@ -30,10 +30,11 @@ struct DataCopyExtParams {
     uint32_t rsv = 0;
 };
 
+namespace Detail {
 template <typename T>
-struct DataCopyPadExtParams {
-    DataCopyPadExtParams() = default;
-    DataCopyPadExtParams(bool isPadValue, uint8_t leftPadValue, uint8_t rightPadValue, T padValue)
+struct PadFields {
+    PadFields() = default;
+    PadFields(bool isPadValue, uint8_t leftPadValue, uint8_t rightPadValue, T padValue)
         : isPad(isPadValue), leftPadding(leftPadValue), rightPadding(rightPadValue), paddingValue(padValue)
     {
     }
@@ -44,11 +45,6 @@ struct DataCopyPadExtParams {
     T paddingValue{};
 };
 
-struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
-    using DataCopyPadExtParams::DataCopyPadExtParams;
-};
-
-namespace Detail {
 constexpr uint64_t BLOCK = 32;
 
 // `unit` is the size in bytes of what blockLen and the GM-side stride count. UB strides always count blocks.
@@ -71,12 +67,21 @@ op_sim::CopyCall Copy(const char *name, bool toUb, const LocalTensor<T> &ub, con
 }
 
 template <typename T>
-op_sim::Padding Pad(const DataCopyPadExtParams<T> &pad, op_sim::Site site)
+op_sim::Padding Pad(const PadFields<T> &pad, op_sim::Site site)
 {
     return {pad.isPad, op_sim::Fit(pad.leftPadding, "leftPadding", site),
             op_sim::Fit(pad.rightPadding, "rightPadding", site), op_sim::ScalarBits(pad.paddingValue)};
 }
 }  // namespace Detail
+
+template <typename T>
+struct DataCopyPadExtParams : Detail::PadFields<T> {
+    using Detail::PadFields<T>::PadFields;
+};
+
+struct DataCopyPadParams : Detail::PadFields<uint64_t> {
+    using PadFields::PadFields;
+};
 
 template <typename T>
 void DataCopy(const LocalTensor<T> &dst, const GlobalTensor<T> &src, uint32_t count, OP_SIM_SITE)

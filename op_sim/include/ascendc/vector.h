@@ -45,10 +45,7 @@ using RepeatTimes = op_sim::Field<uint8_t>;
 
 struct Mask {
     Mask(uint64_t count) : bitwise(false), words{count, 0} {}
-    template <typename Word, typename = std::enable_if_t<std::is_same_v<const Word, const uint64_t>>>
-    Mask(Word *bits) : bitwise(true), words{bits[0], bits[1]}
-    {
-    }
+    Mask(uint64_t *bits) : bitwise(true), words{bits[0], bits[1]} {}
 
     bool bitwise;
     uint64_t words[2];
