@@ -24,10 +24,16 @@ def require_shape(name: str, shape: Sequence[int], declared: Sequence[Dimension]
         )
 
 
+def require_mapping(value: object, what: str, of: str) -> None:
+    if not isinstance(value, Mapping):
+        raise UsageError(f"{what} is a {type(value).__name__}; expected a dict from name to {of}")
+
+
 def checked_shapes(
     input_shapes: InputShapes, declared: Mapping[str, Sequence[Dimension] | None]
 ) -> dict[str, tuple[int, ...]]:
     """The shapes that a user chose, once they are known to suit the inputs as `declared`."""
+    require_mapping(input_shapes, "input_shapes", "shape")
     for name, shape in input_shapes.items():
         if name not in declared:
             raise unknown_name("input", name, declared)
@@ -95,6 +101,9 @@ def complete_feeds(
     An open dimension takes the size that its symbol has elsewhere, or else 1. Integers are 0 or
     1, which is safe as an index or a mask, except in the inputs that `full_range` names.
     """
+    require_mapping(given, "the feed", "array")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise UsageError(f"seed is {seed!r}; expected a whole number from 0 up")
     declared = {spec.name: spec.shape for spec in inputs}
     shapes = checked_shapes(input_shapes or {}, declared)
     feeds = dict(given)

@@ -140,6 +140,13 @@ def _from_ort_value(value: Any) -> Any:
 def _reason(error: Exception) -> str:
     """ONNX Runtime's message without its status codes, down to the innermost failing node."""
     text = re.sub(r"\[ONNXRuntimeError\] : \d+ : \w+ : ", "", str(error)).strip()
+    # Some messages start with a source file, a line and a C++ signature.
+    text = re.sub(r"\S+\.(?:h|cc):\d+ [^()]*\((?:[^()]|\([^()]*\))*\)(?: const)? ", "", text)
+    if opset := re.search(r"Opset (\d+) is under development.* till opset (\d+)", text, re.S):
+        return (
+            f"it imports opset {opset[1]}, but this version takes at most {opset[2]}; "
+            "give make_model a lower one in opset_imports, or upgrade onnxruntime"
+        )
     failed = re.fullmatch(
         r".*while running \S+ node\. Name:'(.*?)' Status Message: (.*)", text, re.S
     )

@@ -208,3 +208,23 @@ def test_importing_loads_neither_onnxruntime_nor_the_library(child_environment):
         "assert ge_plugin.native.default_library.cache_info().currsize == 0"
     )
     subprocess.run([sys.executable, "-c", code], env=child_environment, check=True)
+
+
+def test_an_opset_too_new_for_onnx_runtime_names_the_limit():
+    model = add_model()
+    model.opset_import[0].version = 99
+    with pytest.raises(ge_plugin.ModelError, match=r"opset 99, but this version takes at most \d+"):
+        ge_plugin.InferenceSession(model)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"input_shapes": "x:2,3"}, "input_shapes is a str"),
+        ({"feeds": [np.ones(3)]}, "feed is a list"),
+        ({"seed": -1}, "seed is -1"),
+    ],
+)
+def test_arguments_of_the_wrong_kind(arguments, message):
+    with pytest.raises(ge_plugin.UsageError, match=message):
+        ge_plugin.verify(add_model(), **arguments)
