@@ -66,6 +66,7 @@ class TemplateBuild:
             step("compiling the other libraries and packing", *make, "--target", "package")
             installer = self._require(out, "custom_opp_*.run", "packing")
             root = scratch / "installed"
+            del environment["ASCEND_OPP_PATH"]  # the installer's fallback; never write there
             step("unpacking the installer", "bash", str(installer), f"--install-path={root}")
             for pattern in self._contents():
                 self._require(root / "vendors" / self.sources.vendor, pattern, "the installer")

@@ -66,3 +66,5 @@ def build(
     else:
         say(f"{'Already built' if package.cached else 'Built'}: {package.vendor_dir}")
         say(f"Installer: {installer}")
+        if " " in str(installer.absolute()):
+            say("Run it from a path without spaces; otherwise it ignores --install-path.")

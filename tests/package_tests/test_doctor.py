@@ -1,0 +1,125 @@
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from package_support import addcustom
+
+MODULES = ("attr", "decorator", "numpy", "psutil", "scipy", "sympy", "tbe")
+PLUGIN = "framework/onnx/libcust_onnx_parsers.so"
+ACL = """
+int aclInit(void *path) { %s; }
+int aclrtGetDeviceCount(unsigned *count) { *count = 2; return 0; }
+const char *aclrtGetSocName(void) { return "Ascend910B3"; }
+int aclFinalize(void) { return 0; }
+"""
+
+
+def compile_library(path, code):
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", path], input=code, text=True)
+
+
+@pytest.fixture
+def vendor(home):
+    """The installed package of a machine on which nothing is wrong."""
+    (home / "python/site-packages").mkdir(parents=True)
+    for module in MODULES:
+        (home / f"python/site-packages/{module}.py").touch()
+    compile_library(home / "lib64/libascendcl.so", ACL % "return 0")
+    assert addcustom("install").exit_code == 0
+    return home / "opp/vendors/addcustom"
+
+
+@pytest.fixture
+def doctor(tmp_path):
+    """Gives the findings that are not ok, with a Python that has only the toolkit's modules."""
+    python = tmp_path / "python3"
+    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -S "$@"\n')
+    python.chmod(0o755)
+
+    def run():
+        result = addcustom("doctor", "--json", "--atc-python", python)
+        report, _ = json.JSONDecoder().raw_decode(result.stdout)
+        wrong = [finding for finding in report["findings"] if finding["status"] != "ok"]
+        assert all(finding["fix"] for finding in wrong)
+        assert result.exit_code == any(finding["status"] == "problem" for finding in wrong)
+        return {finding["topic"]: f"{finding['detail']} {finding['fix']}" for finding in wrong}
+
+    return run
+
+
+def test_healthy_machine(vendor, doctor):
+    assert doctor() == {}
+    output = addcustom("doctor").output
+    for fact in ("CANN 8.1.RC1", "2 devices, Ascend910B3", "installed for ascend910b"):
+        assert fact in output
+
+
+def test_no_toolkit(doctor, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(tmp_path))
+    assert "set_env.sh" in doctor()["toolkit"]
+
+
+def test_bare_toolkit(home, doctor):
+    assert set(doctor()) == {"python", "devices", "package"}
+
+
+def test_missing_module_is_named_as_pip_knows_it(home, vendor, doctor):
+    (home / "python/site-packages/attr.py").unlink()
+    assert "-m pip install attrs`" in doctor()["python"]
+
+
+def test_compiler_that_cannot_be_imported(home, vendor, doctor):
+    (home / "python/site-packages/tbe.py").write_text("import numpy; numpy.float_")
+    assert "float_" in doctor()["python"]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"), [("return 507008", "507008"), ("__builtin_trap()", "crashed")]
+)
+def test_broken_driver(home, vendor, doctor, body, expected):
+    compile_library(home / "lib64/libascendcl.so", ACL % body)
+    assert expected in doctor()["devices"]
+
+
+def test_plugin_with_an_unresolved_function(vendor, doctor):
+    compile_library(vendor / PLUGIN, "void absent(void); void call(void) { absent(); }")
+    assert "absent" in doctor()["plugin"]
+
+
+@pytest.mark.parametrize(("built", "skipped"), [("6.3", False), ("6.2.9", True), ("8.5.0", True)])
+def test_version_that_cann_would_skip(vendor, doctor, built, skipped):
+    (vendor / "version.info").write_text(f"custom_opp_compiler_version={built}\n")
+    assert ("version" in doctor()) == skipped
+
+
+def test_second_vendor_with_the_operator(vendor, doctor, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", str(vendor))
+    assert doctor() == {}
+    rival = shutil.copytree(vendor, tmp_path / "customize")
+    monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", str(rival))
+    assert f"{rival} and {vendor} each define AddCustom" in doctor()["vendors"]
+
+
+def test_search_path_that_names_the_install_root(home, vendor, doctor, monkeypatch):
+    monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", str(home / "opp"))
+    assert "vendors/NAME" in doctor()["search path"]
+
+
+def test_config_that_only_root_can_read(vendor, doctor, monkeypatch):
+    config = vendor.parent / "config.ini"
+    config.chmod(0)
+    if os.geteuid() == 0:  # no file mode stops root
+        read_bytes = Path.read_bytes
+
+        def as_another_user(path):
+            if path == config:
+                raise PermissionError(13, "Permission denied")
+            return read_bytes(path)
+
+        monkeypatch.setattr(Path, "read_bytes", as_another_user)
+    assert "chmod a+rX" in doctor()["config.ini"]

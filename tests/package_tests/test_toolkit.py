@@ -1,0 +1,54 @@
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from stand_ins.fake_toolkit import make_toolkit
+
+from ge_plugin.cann.toolkit import find_toolkit
+from ge_plugin.errors import MissingCannError, UsageError
+
+
+@pytest.mark.parametrize(
+    ("root", "version"), [("ascend-toolkit/latest", "8.1.RC1"), ("cann", "9.0.0")]
+)
+def test_found_in_the_usual_places(home, tmp_path, monkeypatch, root, version):
+    monkeypatch.delenv("ASCEND_HOME_PATH")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    expected = make_toolkit(tmp_path / "Ascend" / root, version=version)
+    toolkit = find_toolkit()
+    assert (toolkit.home, toolkit.version, toolkit.atc) == (expected, version, None)
+
+
+def test_wrong_variable_is_reported_rather_than_passed_over(tmp_path, monkeypatch):
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(tmp_path))
+    with pytest.raises(MissingCannError, match=r"ASCEND_HOME_PATH is .*set_env\.sh"):
+        find_toolkit()
+
+
+def test_our_vendor_goes_ahead_of_existing_entries(home, monkeypatch):
+    monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", "/theirs:/ours:")
+    variables = find_toolkit().environment([Path("/ours")])
+    assert variables["ASCEND_CUSTOM_OPP_PATH"] == "/ours:/theirs"
+    assert variables["ASCEND_OPP_PATH"] == str(home / "opp")
+    assert variables["LD_LIBRARY_PATH"].split(":")[0] == str(home / "lib64")
+    assert os.environ["ASCEND_CUSTOM_OPP_PATH"] == "/theirs:/ours:"
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_set_env_counts_unless_the_toolkit_was_moved(home, moved):
+    named = shlex.quote("/elsewhere" if moved else str(home))
+    (home / "set_env.sh").write_text(f"echo hello; export ASCEND_HOME_PATH={named} EXTRA=a=b")
+    variables = find_toolkit().environment()
+    assert variables.get("EXTRA") == (None if moved else "a=b")
+    assert variables["ASCEND_HOME_PATH"] == str(home)
+
+
+def test_another_python_must_be_the_python3_of_its_folder(home, tmp_path):
+    python = tmp_path / "python3.9"
+    python.symlink_to(sys.executable)
+    with pytest.raises(UsageError, match="python3 of its folder"):
+        find_toolkit().environment(python=python)
+    (tmp_path / "python3").symlink_to(python)
+    assert find_toolkit().environment(python=python)["PATH"].split(":")[0] == str(tmp_path)
