@@ -1,9 +1,8 @@
 import json
 import os
-import shlex
 import shutil
 import subprocess
-import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -37,9 +36,8 @@ def vendor(home):
 @pytest.fixture
 def doctor(tmp_path):
     """Gives the findings that are not ok, with a Python that has only the toolkit's modules."""
-    python = tmp_path / "python3"
-    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -S "$@"\n')
-    python.chmod(0o755)
+    venv.create(tmp_path / "env", symlinks=True)
+    python = tmp_path / "env/bin/python"
 
     def run():
         result = addcustom("doctor", "--json", "--atc-python", python)
@@ -70,7 +68,7 @@ def test_bare_toolkit(home, doctor):
 
 def test_missing_module_is_named_as_pip_knows_it(home, vendor, doctor):
     (home / "python/site-packages/attr.py").unlink()
-    assert "-m pip install attrs`" in doctor()["python"]
+    assert "env/bin/python -m pip install attrs`" in doctor()["python"]
 
 
 def test_compiler_that_cannot_be_imported(home, vendor, doctor):

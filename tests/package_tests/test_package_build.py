@@ -98,6 +98,11 @@ def test_wrong_usage_builds_nothing(arguments):
     assert not cache_dir().exists()
 
 
+def test_atc_python_must_be_a_python():
+    assert addcustom("build", "--atc-python", "/bin/false").exit_code == 2
+    assert addcustom("build", "--atc-python", sys.executable).exit_code == 0
+
+
 def test_missing_cross_compiler_is_reported_before_any_build(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     other = "arm64" if platform.machine() == "x86_64" else "amd64"
