@@ -1,15 +1,17 @@
 """What the operator's parser plugin, inference and tiling make of each node of a model."""
 
+from __future__ import annotations
+
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import onnx
 from onnx import TypeProto, helper
 
 from ge_plugin.chips import DEFAULT_SOC
 from ge_plugin.errors import ModelError, OperatorError
-from ge_plugin.feeds import InputShapes, checked_shapes, symbol_sizes
 from ge_plugin.native import Json, Operand, default_library
 from ge_plugin.prepare import PreparedModel, prepare
 from ge_plugin.tensors import declared_shape, format_shape
@@ -17,6 +19,9 @@ from ge_plugin.type_flow import TypeFlow
 from ge_plugin.wording import counted
 from onnx_export import dtypes
 from onnx_export.model_io import ModelLike
+
+if TYPE_CHECKING:
+    from ge_plugin.atc.shapes import ShapeChoices
 
 Shape = list[int] | None  # as in GE, -1 is an unknown size; None is an unknown rank
 
@@ -39,14 +44,19 @@ class NodePlan:
 
 @dataclass(frozen=True)
 class CheckReport:
+    """Problems stop a conversion. Notes and limits do not."""
+
     soc: str
     vector_cores: int
     ub_bytes: int
     nodes: list[NodePlan]
+    model_problems: list[str] = field(default_factory=list)  # what atc refuses, node plans aside
+    notes: list[str] = field(default_factory=list)  # what convert repairs, or must be told
+    limits: list[str] = field(default_factory=list)  # what Huawei documents against this chip
 
     @property
     def problems(self) -> list[str]:
-        return [node.problem for node in self.nodes if node.problem]
+        return [*self.model_problems, *(node.problem for node in self.nodes if node.problem)]
 
     @property
     def ok(self) -> bool:
@@ -64,18 +74,31 @@ class CheckReport:
 
 
 def check(
-    model: ModelLike, *, soc: str = DEFAULT_SOC, input_shapes: InputShapes | None = None
+    model: ModelLike,
+    *,
+    soc: str = DEFAULT_SOC,
+    input_shapes: ShapeChoices | None = None,
+    batch_sizes: Sequence[int] | None = None,
+    dim_gears: Sequence[Sequence[int]] | None = None,
 ) -> CheckReport:
-    """Parse, infer and tile each AddCustom node with the operator's own C++, running nothing.
+    """Say what GE would make of each AddCustom node and what atc would refuse, without CANN.
 
-    A node that is refused is a problem in the report; a model that cannot be read raises.
+    The arguments are those of `convert`. What is refused is a problem in the report; a model
+    that cannot be read raises.
     """
-    return check_prepared(prepare(model, default_library(), soc), input_shapes or {})
+    # atc's rules build on this module, and a session on the host has no use for them.
+    from ge_plugin.atc.review import review
+    from ge_plugin.atc.shapes import choose_shapes
+
+    prepared = prepare(model, default_library(), soc)
+    shapes = choose_shapes(prepared.proto.graph, input_shapes, batch_sizes, dim_gears)
+    return review(prepared, shapes)
 
 
 def check_prepared(
-    model: PreparedModel, input_shapes: InputShapes, *, fold: bool = True
+    model: PreparedModel, input_shapes: Mapping[str, Sequence[int | None]], *, fold: bool = True
 ) -> CheckReport:
+    """Parse, infer and tile each node with the operator's own C++. None of atc's rules apply."""
     planner = _Planner(model)
     input_types = _input_types(model.proto.graph, input_shapes)
     if model.operator_nodes():
@@ -84,16 +107,15 @@ def check_prepared(
     return CheckReport(model.soc, chip["vector_cores"], chip["ub_bytes"], planner.plans)
 
 
-def _input_types(graph: onnx.GraphProto, input_shapes: InputShapes) -> dict[str, TypeProto]:
+def _input_types(
+    graph: onnx.GraphProto, input_shapes: Mapping[str, Sequence[int | None]]
+) -> dict[str, TypeProto]:
     weights = {tensor.name for tensor in graph.initializer}
     types = {value.name: value.type for value in graph.input if value.name not in weights}
-    declared = {name: declared_shape(value_type) for name, value_type in types.items()}
-    shapes = checked_shapes(input_shapes, declared)
-    sizes = symbol_sizes(shapes, declared)
-    for name, dims in declared.items():
-        bound = dims and [sizes.get(dim, dim) if isinstance(dim, str) else dim for dim in dims]
-        if dtype := types[name].tensor_type.elem_type:
-            types[name] = helper.make_tensor_type_proto(dtype, shapes.get(name, bound))
+    for name, value_type in types.items():
+        if dtype := value_type.tensor_type.elem_type:
+            shape = input_shapes.get(name, declared_shape(value_type))
+            types[name] = helper.make_tensor_type_proto(dtype, shape)
     return types
 
 

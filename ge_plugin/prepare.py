@@ -1,6 +1,7 @@
 """The private copy of a model that checking and running work on."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,8 @@ class PreparedModel:
     base_dir: Path | None
     library: OperatorLibrary
     soc: str
+    inlined_functions: int = 0
+    renamed_nodes: int = 0
 
     def is_operator(self, node: onnx.NodeProto) -> bool:
         # In any domain: which origins are valid is for the parser plugin to say.
@@ -66,8 +69,10 @@ def prepare(model: ModelLike, library: OperatorLibrary, soc: str) -> PreparedMod
         # Without the fallback, a result can only have come from the kernel.
         fallback.detach(loaded.proto)
         proto = fallback.inline_functions(loaded.proto) if loaded.proto.functions else loaded.proto
-    _name_nodes(proto)
-    return PreparedModel(proto, loaded.base_dir, library, chip)
+    renamed = name_nodes(proto)
+    return PreparedModel(
+        proto, loaded.base_dir, library, chip, len(loaded.proto.functions), renamed
+    )
 
 
 def _embed_small_tensors(proto: onnx.ModelProto, folder: Path) -> None:
@@ -77,15 +82,18 @@ def _embed_small_tensors(proto: onnx.ModelProto, folder: Path) -> None:
             weights.embed(tensor, folder)
 
 
-def _name_nodes(proto: onnx.ModelProto) -> None:
-    """The first holder of a name keeps it."""
+def name_nodes(proto: onnx.ModelProto, reserved: Collection[str] = ()) -> int:
+    """Give each node a name of its own; the first holder keeps one. Count the names replaced."""
     nodes = [node for node, _ in walk(proto)]
-    taken, seen = {node.name for node in nodes}, {""}
+    taken, seen = {node.name for node in nodes}.union(reserved), {"", *reserved}
+    replaced = 0
     for number, node in enumerate(nodes):
         if node.name in seen:
+            replaced += bool(node.name)
             name = f"{node.name or node.op_type}_{number}"
             while name in taken:
                 name += "_"
             node.name = name
             taken.add(name)
         seen.add(node.name)
+    return replaced

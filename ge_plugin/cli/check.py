@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from ge_plugin import checking
-from ge_plugin.cli import options
+from ge_plugin.atc.shapes import ShapeChoices
+from ge_plugin.cli import options, shape_options
 from ge_plugin.cli.output import print_json, print_table, say
-from ge_plugin.feeds import InputShapes
 from ge_plugin.tensors import format_shape
 from ge_plugin.wording import counted
 
@@ -15,15 +15,32 @@ from ge_plugin.wording import counted
 @click.command()
 @options.model
 @options.soc
-@options.input_shapes
+@shape_options.input_shapes
+@shape_options.batch_sizes
+@shape_options.dim_gears
 @options.as_json
-def check(model: Path, soc: str, input_shapes: InputShapes, as_json: bool) -> None:
-    """Show how each AddCustom node is parsed, inferred and tiled."""
-    report = checking.check(model, soc=soc, input_shapes=input_shapes)
+def check(
+    model: Path,
+    soc: str,
+    input_shapes: ShapeChoices,
+    batch_sizes: list[int] | None,
+    dim_gears: list[list[int]] | None,
+    as_json: bool,
+) -> None:
+    """Show what GE would make of each AddCustom node, and what atc would refuse."""
+    report = checking.check(
+        model, soc=soc, input_shapes=input_shapes, batch_sizes=batch_sizes, dim_gears=dim_gears
+    )
     if as_json:
         print_json(report.to_dict())
     else:
         show(report)
+        # A lone problem is said once, as the error.
+        problems = report.problems if len(report.problems) > 1 else []
+        findings = {"Note": report.notes, "Chip limit": report.limits, "Problem": problems}
+        for kind, lines in findings.items():
+            for line in lines:
+                say(f"{kind}: {line}")
     report.raise_for_problems()
 
 

@@ -1,0 +1,66 @@
+"""Which atc runs, and the vendor package and Python that it sees."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from ge_plugin.cann.toolkit import CUSTOM_OPP_PATH, Toolkit, find_toolkit
+from ge_plugin.errors import MissingCannError, UsageError
+
+
+def find_program(program: str | os.PathLike[str], option: str) -> Path:
+    found = shutil.which(_full(program) if os.sep in str(program) else program)
+    if found is None:
+        raise UsageError(f"{option} names {program}, which is not an executable file")
+    return Path(found).absolute()
+
+
+def _full(path: str | os.PathLike[str]) -> Path:
+    return Path(path).expanduser().absolute()
+
+
+def toolkit_for(atc: Path | None) -> Toolkit:
+    """The toolkit that holds this atc, as a package must be built by the one that converts."""
+    for folder in () if atc is None else atc.resolve().parents[1:3]:
+        if (folder / "opp").is_dir():
+            try:
+                return find_toolkit(folder)
+            except MissingCannError:
+                continue
+    return find_toolkit()
+
+
+def vendor_folders(opp_path: str | os.PathLike[str]) -> list[Path]:
+    """GE wants each vendor's own folder; people as often name the one that holds `vendors`."""
+    root = _full(opp_path)
+    if not root.is_dir():
+        raise UsageError(f"--opp-path names {root}, which is not a folder")
+    if os.pathsep in str(root):
+        raise UsageError(f"CANN splits {root} at the colon; move the package to another folder")
+    parent = root if root.name == "vendors" else root / "vendors"
+    return sorted(each for each in parent.glob("*") if each.is_dir()) or [root]
+
+
+def atc_environment(
+    toolkit: Toolkit | None, vendors: Sequence[Path], python: Path | None
+) -> dict[str, str]:
+    if toolkit is not None:
+        return toolkit.environment(vendors, python=python)
+    environment = dict(os.environ)
+    _prepend(environment, CUSTOM_OPP_PATH, *vendors)
+    if python is not None:
+        _prepend(environment, "PATH", python.parent)
+    return environment
+
+
+def searched_vendors(environment: dict[str, str]) -> list[str]:
+    """Where GE looks for a parser plugin, in order."""
+    folders = [*filter(None, environment.get(CUSTOM_OPP_PATH, "").split(os.pathsep))]
+    if opp := environment.get("ASCEND_OPP_PATH"):
+        folders.append(f"the vendors in {opp}/vendors/config.ini")
+    return folders
+
+
+def _prepend(environment: dict[str, str], name: str, *entries: Path | str) -> None:
+    environment[name] = os.pathsep.join(filter(None, [*map(str, entries), environment.get(name)]))

@@ -1,0 +1,201 @@
+"""The shapes to convert for: static sizes, ranges, or gears."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import onnx
+
+from ge_plugin.errors import UsageError
+from ge_plugin.feeds import unknown_name
+from ge_plugin.tensors import Dimension, declared_shape, format_shape
+from ge_plugin.wording import counted
+
+OPEN = -1
+MIN_GEARS, MAX_GEARS = 2, 100
+
+Size = int | tuple[int, int]  # a size, OPEN, or a range whose upper end may be OPEN
+ShapeChoices = Mapping[str, Sequence[Size]]
+_Place = tuple[str, int]  # an input and an axis
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Each input in the model's order. None stands for a size or rank that nobody has given."""
+
+    declared: dict[str, list[Dimension] | None]
+    chosen: dict[str, list[Size | None] | None]
+    batch_sizes: list[int]
+    dim_gears: list[list[int]]  # a value for each OPEN in `chosen`
+
+    @property
+    def geared(self) -> bool:
+        return bool(self.batch_sizes or self.dim_gears)
+
+    @property
+    def ranged(self) -> bool:
+        sizes = (size for shape in self.chosen.values() for size in shape or ())
+        return not self.geared and any(size == OPEN or isinstance(size, tuple) for size in sizes)
+
+    def unsettled(self) -> str | None:
+        """What atc still has to be told, if anything."""
+        names = [name for name, shape in self.chosen.items() if shape is None or None in shape]
+        if not names:
+            return None
+        inputs = ", ".join(f"{name!r} {format_shape(self.declared[name])}" for name in names)
+        example = ",".join(str(size or 1) for size in _known(self.chosen[names[0]] or [1, 16]))
+        return (
+            f"atc must be told the open dimensions of {inputs}; give convert "
+            f"--input-shape {names[0]}:{example}, where a size may also be a range (1~64) or -1"
+        )
+
+    def listed(self) -> dict[str, list[Size | None]]:
+        """The inputs for --input_shape. Gears need them all, scalars too."""
+        return {
+            name: shape
+            for name, shape in self.chosen.items()
+            if shape is not None and (self.geared or shape != self.declared[name])
+        }
+
+    def cases(self) -> list[dict[str, list[int | None]]]:
+        """The shapes that GE will infer from: those of each gear, or the only ones."""
+        shapes = {name: shape for name, shape in self.chosen.items() if shape is not None}
+        count = sum(shape.count(OPEN) for shape in shapes.values())
+        gears: list[Sequence[Size | None]] = [[size] * count for size in self.batch_sizes]
+        return [
+            {
+                name: _known([next(values) if size == OPEN else size for size in shape])
+                for name, shape in shapes.items()
+            }
+            for values in map(iter, gears or self.dim_gears or [[None] * count])
+        ]
+
+    def flags(self) -> dict[str, str]:
+        inputs = (f"{name}:{_spell(shape)}" for name, shape in self.listed().items())
+        flags = {
+            "input_shape": ";".join(inputs),
+            "dynamic_batch_size": _spell(self.batch_sizes),
+            "dynamic_dims": ";".join(map(_spell, self.dim_gears)),
+            "input_format": "ND" if self.dim_gears else "",
+        }
+        return {name: text for name, text in flags.items() if text}
+
+
+def choose_shapes(
+    graph: onnx.GraphProto,
+    input_shapes: ShapeChoices | None = None,
+    batch_sizes: Sequence[int] | None = None,
+    dim_gears: Sequence[Sequence[int]] | None = None,
+) -> Shapes:
+    """Validate a user's choices, and carry them to the dimensions that share their symbols."""
+    weights = {tensor.name for tensor in graph.initializer}
+    declared = {v.name: declared_shape(v.type) for v in graph.input if v.name not in weights}
+    given = {name: _checked(name, shape, declared) for name, shape in (input_shapes or {}).items()}
+    sizes = {(name, axis): size for name in given for axis, size in enumerate(given[name])}
+    by_symbol = {_symbol(declared, place): place for place in reversed(sizes)}
+
+    chosen: dict[str, list[Size | None] | None] = {}
+    open_sources: list[_Place] = []
+    for name, dims in declared.items():
+        written: Sequence[Size | Dimension] | None = given.get(name, dims)
+        shape: list[Size | None] = []
+        for axis, dim in enumerate(written or ()):
+            source = (name, axis) if name in given or not isinstance(dim, str) else None
+            source = source or by_symbol.get(str(dim), (name, axis))
+            size = sizes.get(source, dim if isinstance(dim, int) else None)
+            shape.append(OPEN if size is None and axis == 0 and batch_sizes is not None else size)
+            if size == OPEN:
+                open_sources.append(source)
+        chosen[name] = None if written is None else shape
+
+    if batch_sizes is not None and dim_gears is not None:
+        raise UsageError("batch sizes and dimension gears exclude each other; give one of them")
+    geared = batch_sizes is not None or dim_gears is not None
+    if geared and any(isinstance(size, tuple) for size in sizes.values()):
+        raise UsageError("a range and gears exclude each other; write -1 where gears give the size")
+    batches = [] if batch_sizes is None else _batch_gears(batch_sizes, chosen)
+    gears = []
+    if dim_gears is not None:
+        places = [place for place, size in sizes.items() if size == OPEN]
+        for gear in _checked_gears(dim_gears, len(places)):
+            gears.append([gear[places.index(source)] for source in open_sources])
+    return Shapes(declared, chosen, batches, gears)
+
+
+def _symbol(declared: Mapping[str, list[Dimension] | None], place: _Place) -> Dimension:
+    dims = declared[place[0]]
+    return dims[place[1]] if dims else None
+
+
+def _checked(name: str, shape: Any, declared: Mapping[str, list[Dimension] | None]) -> list[Size]:
+    if name not in declared:
+        raise unknown_name("input", name, declared)
+    if not isinstance(shape, Sequence) or not all(map(_is_size, shape)):
+        raise UsageError(
+            f"the shape for input {name!r} is {shape!r}; expected sizes from 0 to 2^63-1, "
+            "-1, or ranges from low to high"
+        )
+    sizes: list[Size] = [
+        (int(size[0]), int(size[1])) if isinstance(size, Sequence) else int(size) for size in shape
+    ]
+    dims = declared[name]
+    if dims is not None and (
+        len(dims) != len(sizes)
+        or any(isinstance(dim, int) and dim != size for dim, size in zip(dims, sizes, strict=True))
+    ):
+        raise UsageError(
+            f"input {name!r} has shape [{_spell(sizes)}], but the model expects "
+            f"{format_shape(dims)}; only its open dimensions can be chosen"
+        )
+    return sizes
+
+
+def _is_whole(value: Any, least: int) -> bool:
+    return isinstance(value, Integral) and least <= int(value) < 2**63
+
+
+def _is_size(size: Any) -> bool:
+    if isinstance(size, Sequence) and len(size) == 2:
+        return _is_whole(size[0], 0) and (size[1] == OPEN or _is_whole(size[1], size[0]))
+    return _is_whole(size, OPEN)
+
+
+def _batch_gears(sizes: Sequence[int], chosen: Mapping[str, list[Size | None] | None]) -> list[int]:
+    shapes = [shape for shape in chosen.values() if shape]
+    if any(OPEN in shape[1:] for shape in shapes):
+        raise UsageError("with batch sizes only a first dimension can be -1; use dimension gears")
+    if not any(shape[0] == OPEN for shape in shapes):
+        raise UsageError(
+            "batch sizes need an input whose first dimension is open, and none has one"
+        )
+    return [size for (size,) in _checked_gears([[size] for size in sizes], 1)]
+
+
+def _checked_gears(gears: Sequence[Sequence[int]], width: int) -> list[list[int]]:
+    if not width:
+        raise UsageError("dimension gears fill the -1s of the input shapes, and there is none")
+    if not MIN_GEARS <= len(gears) <= MAX_GEARS:
+        raise UsageError(
+            f"found {counted(len(gears), 'gear')}; atc takes {MIN_GEARS} to {MAX_GEARS}"
+        )
+    checked: list[list[int]] = []
+    for gear in gears:
+        sized = isinstance(gear, Sequence) and len(gear) == width
+        if not sized or not all(_is_whole(size, 1) for size in gear):
+            raise UsageError(
+                f"a gear is {gear!r}; expected {counted(width, 'positive size')}, "
+                "one for each -1 in the input shapes"
+            )
+        if list(gear) in checked:
+            raise UsageError(f"the gear {_spell(gear)} is given twice; give each once")
+        checked.append([int(size) for size in gear])
+    return checked
+
+
+def _known(shape: Sequence[Size | None]) -> list[int | None]:
+    return [size if isinstance(size, int) and size != OPEN else None for size in shape]
+
+
+def _spell(shape: Sequence[Size | None]) -> str:
+    return ",".join(f"{s[0]}~{s[1]}" if isinstance(s, tuple) else str(s) for s in shape)

@@ -1,0 +1,62 @@
+"""addcustom convert"""
+
+import shlex
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+
+from ge_plugin.atc.chip_rules import PRECISION_MODES
+from ge_plugin.atc.conversion import Conversion, Options
+from ge_plugin.cli import options, shape_options
+from ge_plugin.cli.output import printable, say
+from ge_plugin.native import default_library
+from ge_plugin.om import read_om
+
+
+@click.command()
+@options.model
+@click.argument("atc_args", nargs=-1, metavar="[-- ATC_FLAGS...]")
+@click.option("-o", "--output", type=options.PATH, required=True, help="The .om file to write.")
+@click.option("--soc", required=True, metavar="CHIP", help="The chip, as `npu-smi info` names it.")
+@shape_options.input_shapes
+@shape_options.batch_sizes
+@shape_options.dim_gears
+@click.option(
+    "--precision",
+    type=click.Choice(list(PRECISION_MODES), case_sensitive=False),
+    help="How float32 is computed.  [default: origin; on 310P, fp16 except in AddCustom]",
+)
+@click.option("--target-arch", metavar="ARCH", help="The CPU that loads the .om: x86_64, aarch64.")
+@click.option("--atc", metavar="PATH", help="The atc to run, instead of the toolkit's.")
+@click.option("--opp-path", type=options.PATH, help="Use this vendor package; build none.")
+@click.option("--atc-python", metavar="PATH", help="The Python for atc's operator compiler.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="End atc after this long.")
+@click.option("--work-dir", type=options.PATH, help="Keep atc's input and files in this folder.")
+@click.option("--dry-run", is_flag=True, help="Print atc's command and stop. Needs no CANN.")
+def convert(model: Path, output: Path, dry_run: bool, **choices: Any) -> None:
+    """Convert a model to an .om with CANN's atc.
+
+    Flags after `--` go to atc, and replace those that convert would give it.
+    """
+    library = default_library()
+    conversion = Conversion(model, output, library, Options(**choices))
+    console = Console(stderr=True)
+
+    def tell(line: str) -> None:
+        console.out(printable(line), highlight=False)
+
+    for caution in conversion.cautions:
+        tell(f"Warning: {caution}")
+    if dry_run:
+        say(shlex.join(conversion.command()))
+        if choices["work_dir"] is None:
+            tell("The prepared model was not kept; add --work-dir DIR to run this yourself.")
+        return
+    with console.status("Converting") if console.is_terminal else nullcontext():
+        conversion.run(tell)
+    ops = read_om(output).ops
+    counts = (f"{ops.get(op, 0)} {op}" for op in (library.op_type, "TransData", "Cast"))
+    say(f"Wrote {output} for {conversion.report.soc}: {', '.join(counts)}.")

@@ -1,0 +1,65 @@
+"""The shape options of check and convert, which take ranges and gears in atc's spelling."""
+
+import re
+from collections.abc import Iterable
+
+import click
+
+from ge_plugin.atc.shapes import Size
+from ge_plugin.errors import UsageError
+
+_SIZE = re.compile(r"(-1|[0-9]{1,19})(?:\s*~\s*(-1|[0-9]{1,19}))?")
+
+
+def _shapes(_context: object, _option: object, texts: Iterable[str]) -> dict[str, list[Size]]:
+    shapes: dict[str, list[Size]] = {}
+    for part in filter(str.strip, ";".join(texts).split(";")):
+        name, _, sizes = part.strip().rpartition(":")
+        matches = [_SIZE.fullmatch(size.strip()) for size in sizes.split(",") if sizes]
+        if not name or not all(matches):
+            raise UsageError(
+                f"--input-shape got {part!r}; expected NAME:SIZES, such as x:1,16 or x:1~64,16"
+            )
+        if name in shapes:
+            raise UsageError(f"--input-shape names {name!r} twice; give each input once")
+        shapes[name] = [(int(m[1]), int(m[2])) if m[2] else int(m[1]) for m in matches if m]
+    return shapes
+
+
+def _numbers(text: str, option: str, example: str) -> list[int]:
+    if not re.fullmatch(r"\s*[0-9]{1,19}(\s*,\s*[0-9]{1,19})*\s*", text):
+        raise UsageError(f"{option} got {text!r}; expected sizes such as {example}")
+    return [int(size) for size in text.split(",")]
+
+
+def _batch_sizes(_context: object, _option: object, text: str | None) -> list[int] | None:
+    return None if text is None else _numbers(text, "--batch-sizes", "1,2,4")
+
+
+def _dim_gears(_context: object, _option: object, text: str | None) -> list[list[int]] | None:
+    if text is None:
+        return None
+    return [_numbers(gear, "--dim-gears", "'1,16;4,32'") for gear in text.rstrip("; ").split(";")]
+
+
+input_shapes = click.option(
+    "--input-shape",
+    "input_shapes",
+    multiple=True,
+    callback=_shapes,
+    metavar="NAME:SIZES",
+    help="The shape of an input, such as x:1,16. A size may be a range, 1~64, or -1. "
+    "Repeat it, or separate inputs with ';'.",
+)
+batch_sizes = click.option(
+    "--batch-sizes",
+    callback=_batch_sizes,
+    metavar="SIZES",
+    help="Gears for the open first dimension, such as 1,2,4.",
+)
+dim_gears = click.option(
+    "--dim-gears",
+    callback=_dim_gears,
+    metavar="GEARS",
+    help="Gears with a size for each -1 in --input-shape, such as '1,16;4,32'.",
+)
