@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import os
+import tempfile
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
-from ge_plugin.chips import DEFAULT_SOC
+import onnx
+
+from ge_plugin.acl.backend import OmBackend
+from ge_plugin.chips import DEFAULT_SOC, find_chip
 from ge_plugin.errors import UsageError
 from ge_plugin.feeds import checked_feed, unknown_name
 from ge_plugin.native import default_library
+from ge_plugin.om import OmInfo, is_om, read_om
 from ge_plugin.prepare import prepare
 from ge_plugin.tensors import TensorSpec
 from onnx_export.model_io import ModelLike
+
+OmLike = str | os.PathLike[str] | bytes
 
 
 class Backend(Protocol):
@@ -83,24 +92,31 @@ class CheckedRunner:
 
 
 class InferenceSession(CheckedRunner):
-    """Runs an ONNX model in ONNX Runtime, with each AddCustom node on the host model of `soc`.
+    """Runs an .om on NPU `device_id`, or an ONNX model in ONNX Runtime.
 
+    An ONNX model has each AddCustom node run on the host model of `soc`, by default Ascend910B4.
     `threads` sizes the thread pool. `optimize=False` turns graph optimisations off. `checked`
-    is passed to the host model as its option of that name.
+    is passed to the host model as its option of that name. An .om knows its own chip.
     """
 
     def __init__(
         self,
-        model: ModelLike,
+        model_or_om: ModelLike,
         *,
-        soc: str = DEFAULT_SOC,
+        soc: str | None = None,
         checked: bool = False,
         threads: int | None = None,
         optimize: bool = True,
+        device_id: int = 0,
     ) -> None:
+        if not isinstance(model_or_om, onnx.ModelProto) and is_om(model_or_om):
+            if checked:
+                raise UsageError("checked=True needs the host model; give the .onnx, not the .om")
+            super().__init__(open_om(model_or_om, soc=soc, device_id=device_id))
+            return
         from ge_plugin.host_backend import HostBackend  # loads onnxruntime
 
-        prepared = prepare(model, default_library(), soc)
+        prepared = prepare(model_or_om, default_library(), DEFAULT_SOC if soc is None else soc)
         super().__init__(
             HostBackend(prepared, threads=threads, optimize=optimize, checked=bool(checked))
         )
@@ -110,3 +126,27 @@ class InferenceSession(CheckedRunner):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def open_om(om: OmLike, *, soc: str | None, device_id: int) -> OmBackend:
+    if isinstance(om, bytes):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "model.om")
+            path.write_bytes(om)
+            return open_om(path, soc=soc, device_id=device_id)
+    path = Path(om).expanduser()
+    info = read_om(path)
+    chip_of_om(info, soc)
+    return OmBackend(path, info, device_id)
+
+
+def chip_of_om(info: OmInfo, asked: str | None) -> str:
+    """The chip that an .om was built for, which must be the one `asked` for, if any."""
+    if asked is None or not info.soc:
+        return info.soc or asked or DEFAULT_SOC
+    try:
+        return find_chip(asked, [info.soc])
+    except UsageError:
+        raise UsageError(
+            f"the .om was built for {info.soc}, not {asked}; leave the chip out, or convert again"
+        ) from None

@@ -1,52 +1,73 @@
 """addcustom run"""
 
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
-from ge_plugin.cli import options
+from ge_plugin.cli import device_options, options
 from ge_plugin.cli.files import read_arrays, require_new_output, write_arrays
 from ge_plugin.cli.output import print_json, print_table, say
 from ge_plugin.feeds import InputShapes, complete_feeds
 from ge_plugin.native import Json
-from ge_plugin.session import InferenceSession
+from ge_plugin.om import is_om
+from ge_plugin.session import CheckedRunner, InferenceSession, open_om
 from ge_plugin.tensors import format_shape
+from ge_plugin.timing import time_runs
+from ge_plugin.wording import counted
 from onnx_export.model_io import external_files, load_model
 
 
 @click.command()
 @options.model
 @click.option("-o", "--output", type=options.PATH, help="Save the outputs to this .npz file.")
-@options.soc
+@device_options.soc
+@device_options.device
 @options.input_files
 @options.input_shapes
 @options.seed
 @click.option("--threads", type=click.IntRange(min=1), help="Threads to use; all cores if unset.")
 @click.option("--optimize/--no-optimize", default=True, help="ONNX Runtime's graph optimisations.")
+@click.option(
+    "--repeat", type=click.IntRange(min=1), metavar="N", help="Then time N more runs: p50 and p99."
+)
 @options.as_json
 def run(
     model: Path,
     output: Path | None,
-    soc: str,
+    soc: str | None,
+    device_id: int,
     input_files: dict[str, Path],
     input_shapes: InputShapes,
     seed: int,
     threads: int | None,
     optimize: bool,
+    repeat: int | None,
     as_json: bool,
 ) -> None:
-    """Run a model, with its AddCustom nodes on the host model."""
+    """Run an .om on an NPU, or an .onnx with its AddCustom nodes on the host model."""
     if output is not None:
         require_new_output(output, [model, *input_files.values()])
-        if output.exists():
+        if output.exists() and not is_om(model):
             require_new_output(output, external_files(load_model(model)))
     given = read_arrays(input_files)
-    with InferenceSession(model, soc=soc, threads=threads, optimize=optimize) as session:
-        feeds = complete_feeds(session.get_inputs(), given, input_shapes=input_shapes, seed=seed)
+    device = open_om(model, soc=soc, device_id=device_id) if is_om(model) else None
+    with closing(
+        CheckedRunner(device)
+        if device
+        else InferenceSession(model, soc=soc, threads=threads, optimize=optimize)
+    ) as session:
+        complete = (
+            device.complete_feeds if device else partial(complete_feeds, session.get_inputs())
+        )
+        feeds = complete(given, input_shapes=input_shapes, seed=seed)
         names = [spec.name for spec in session.get_outputs()]
         results = dict(zip(names, session.run(None, feeds), strict=True))
+        execution = (lambda: device.execution_seconds) if device else None
+        times = time_runs(partial(session.run, None, feeds), repeat, execution) if repeat else None
     if output is not None:
         write_arrays(output, results)
 
@@ -56,13 +77,22 @@ def run(
     ]
     outputs = [_describe(name, result) for name, result in results.items()]
     if as_json:
-        print_json({"inputs": inputs, "outputs": outputs, "saved": output and str(output)})
+        timing = {"timing": {"runs": repeat, **times}} if times else {}
+        saved = output and str(output)
+        print_json({"inputs": inputs, "outputs": outputs, "saved": saved, **timing})
         return
     print_table(
         ("", "name", "dtype", "shape", "data"),
         [(*_row("input", each), each["source"]) for each in inputs]
         + [(*_row("output", each), _preview(results[each["name"]])) for each in outputs],
     )
+    if repeat and times:
+        where = f"NPU {device_id}" if device else "this CPU, which says nothing about an NPU"
+        say(f"\n{counted(repeat, 'run')} after the first, on {where}:")
+        print_table(
+            ("", "p50 ms", "p99 ms"),
+            [(stage, *(f"{ms:.3f}" for ms in each.values())) for stage, each in times.items()],
+        )
     if output is not None:
         say(f"Wrote {output}")
 
