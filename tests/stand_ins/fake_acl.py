@@ -16,8 +16,10 @@ from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
+from onnx import TensorProto, helper, numpy_helper
 
 from ge_plugin.acl import binding, runtime
+from ge_plugin.tensors import BFLOAT16
 from stand_ins import om_writer
 
 INPUTS, OUTPUTS, RANGES, BATCHES, DIM_GEARS, GEAR_OUTPUTS, FED, RESULTS = range(8)
@@ -25,6 +27,8 @@ LOAD = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, c_uint32)
 RUN = ctypes.CFUNCTYPE(c_int, c_void_p, c_uint32)
 GE_FAILURE, EXECUTION_FAILED = 500002, 507011
 ACL_DTYPES = {dtype.name: code for code, dtype in binding.DTYPES.items()}
+# onnx 1.17 has a dtype of its own for bfloat16.
+ONNX_BFLOAT16 = numpy_helper.to_array(helper.make_tensor("", TensorProto.BFLOAT16, [1], [0])).dtype
 COUNTS = ("memory", "objects", "models", "contexts", "calls", "mallocs", "finalized")
 
 
@@ -130,7 +134,7 @@ class FakeAcl:
 
     def _describe_gears(self, model, runnable, gears):
         dtypes = [dtype for _, dtype, _ in runnable.inputs]
-        results = [runnable.run(list(map(np.zeros, gear, dtypes))) for gear in gears]
+        results = [evaluate(runnable, map(np.zeros, gear, dtypes)) for gear in gears]
         for index, (name, dtype, dims) in enumerate(runnable.inputs):
             size = max(byte_size(gear[index], dtype) for gear in gears)
             self._put(model, INPUTS, dims, name, dtype, size)
@@ -155,9 +159,17 @@ class FakeAcl:
             )
             shape = gears[self.library.fake_gear(model)][index] if gears else dims.shape
             arrays.append(np.ndarray(shape, dtype, ctypes.string_at(address, size.value)))
-        for result, (_, dtype, _) in zip(runnable.run(arrays), runnable.outputs, strict=True):
-            data = result.astype(dtype).tobytes()
+        for result in evaluate(runnable, arrays):
+            data = result.tobytes()
             self._put(model, RESULTS, result.shape, size=len(data), data=data)
+
+
+def evaluate(runnable, arrays):
+    results = runnable.run([x.view(ONNX_BFLOAT16) if x.dtype == BFLOAT16 else x for x in arrays])
+    return [
+        result.view(BFLOAT16) if result.dtype.fields else result.astype(dtype)
+        for result, (_, dtype, _) in zip(results, runnable.outputs, strict=True)
+    ]
 
 
 def byte_size(dims, dtype):
