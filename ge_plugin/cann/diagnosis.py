@@ -16,7 +16,7 @@ from ge_plugin.cann import vendors
 from ge_plugin.cann.package import find_cached_vendor_dirs
 from ge_plugin.cann.sources import OperatorSources, add_custom_sources
 from ge_plugin.cann.staging import find_template
-from ge_plugin.cann.template_build import find_cmake, tool_environment
+from ge_plugin.cann.template_build import find_cmake
 from ge_plugin.cann.toolkit import CUSTOM_OPP_PATH, Toolkit, find_toolkit
 from ge_plugin.errors import MissingCannError, ToolError
 from ge_plugin.process import run_tool
@@ -52,17 +52,17 @@ def diagnose(*, atc_python: Path | None = None) -> list[Finding]:
         toolkit = find_toolkit()
     except MissingCannError as error:
         return [Finding("toolkit", "problem", "no CANN installation was found", str(error))]
-    environment = toolkit.environment()
+    environment = toolkit.environment(python=atc_python)
     return [
         Finding("toolkit", "ok", f"CANN {toolkit.version} at {toolkit.home}"),
-        *_atc(toolkit, atc_python),
+        *_atc(toolkit, environment),
         _build_tools(toolkit, environment),
         _devices(toolkit, environment),
         *_packages(toolkit, environment, add_custom_sources()),
     ]
 
 
-def _atc(toolkit: Toolkit, python: Path | None) -> Iterator[Finding]:
+def _atc(toolkit: Toolkit, environment: Environment) -> Iterator[Finding]:
     if toolkit.atc is None:
         fix = "install the full CANN toolkit to convert models here"
         status: Literal["warning", "problem"] = "warning" if toolkit.acl_library else "problem"
@@ -73,8 +73,7 @@ def _atc(toolkit: Toolkit, python: Path | None) -> Iterator[Finding]:
     else:
         fix = "run as the toolkit's owner, or reinstall it with --install-for-all"
         yield Finding("atc", "problem", f"this user cannot run {toolkit.atc}", fix)
-    with tempfile.TemporaryDirectory(prefix="addcustom-") as scratch:
-        yield _atc_python(tool_environment(toolkit, python, Path(scratch)))
+    yield _atc_python(environment)
 
 
 def _atc_python(environment: Environment) -> Finding:
@@ -85,8 +84,7 @@ def _atc_python(environment: Environment) -> Finding:
     result = _probe(environment, "modules", *_ATC_MODULES, "tbe", python=python)
     if "error" in result:
         return Finding("python", "problem", f"{python} failed: {result['error']}", another)
-    python, failures = result["executable"], result["failures"]
-    name = f"{python} ({result['version']})"
+    name, failures = f"{python} ({result['version']})", result["failures"]
     if missing := [package for module, package in _ATC_MODULES.items() if module in failures]:
         fix = f"run `{shlex.join([python, '-m', 'pip', 'install', *missing])}`, or {another}"
         return Finding("python", "problem", f"{name} cannot import {', '.join(missing)}", fix)

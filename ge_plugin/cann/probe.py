@@ -21,7 +21,7 @@ def modules(*names: str) -> dict[str, Any]:
             importlib.import_module(name)
         except Exception as error:
             failures[name] = f"{type(error).__name__}: {error}"
-    return {"executable": sys.executable, "version": sys.version.split()[0], "failures": failures}
+    return {"version": sys.version.split()[0], "failures": failures}
 
 
 def library(path: str) -> dict[str, Any]:

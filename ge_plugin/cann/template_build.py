@@ -41,10 +41,10 @@ class TemplateBuild:
 
         Kernel compilation loads the tiling library, so a cross build needs this machine's one.
         """
+        environment = self.toolkit.environment(python=self.python)
+        environment.pop(CUSTOM_OPP_PATH, None)  # an older build must not stand in for this one
+        cmake = find_cmake(environment)
         with _plain_scratch() as scratch:
-            environment = tool_environment(self.toolkit, self.python, scratch)
-            environment.pop(CUSTOM_OPP_PATH, None)  # an older build must not stand in for this one
-            cmake = find_cmake(environment)
             environment["TMPDIR"] = str(scratch)
             project = scratch / "project"
             out = project / "build_out"
@@ -120,16 +120,6 @@ class TemplateBuild:
             f"cannot build the {self.sources.op_type} package with CANN {self.toolkit.version}: "
             f"{what}.\n{quoted}The log is {self.log}. `addcustom doctor` checks this machine."
         )
-
-
-def tool_environment(toolkit: Toolkit, python: Path | None, scratch: Path) -> dict[str, str]:
-    """The toolkit's environment, with the Python that `convert` would give atc."""
-    from ge_plugin.atc.environment import find_program, use_python  # which imports this package
-
-    environment = toolkit.environment()
-    if python is not None:
-        use_python(find_program(python, "--atc-python"), environment, scratch)
-    return environment
 
 
 def find_cross_compiler(toolkit: Toolkit, arch: str) -> str:

@@ -2,12 +2,13 @@
 
 import os
 import platform
+import shutil
 import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ge_plugin.errors import MissingCannError
+from ge_plugin.errors import MissingCannError, UsageError
 
 CUSTOM_OPP_PATH = "ASCEND_CUSTOM_OPP_PATH"
 
@@ -54,8 +55,13 @@ class Toolkit:
         path = self._file("compiler/version.info", "runtime/version.info")
         return read_info(path) if path else {}
 
-    def environment(self, vendor_dirs: Iterable[Path] = ()) -> dict[str, str]:
-        """This process's environment after set_env.sh, with `vendor_dirs` searched first."""
+    def environment(
+        self, vendor_dirs: Iterable[Path] = (), *, python: Path | None = None
+    ) -> dict[str, str]:
+        """This process's environment after set_env.sh, with `vendor_dirs` searched first.
+
+        CANN's programs use the first python3 on PATH; `python` makes that another one.
+        """
         variables = self._sourced() or dict(os.environ)
         for name in (*_HOME_VARIABLES, "ASCEND_AICPU_PATH"):
             variables[name] = str(self.home)
@@ -63,6 +69,8 @@ class Toolkit:
         for name, folders in _SEARCH_PATHS.items():
             _prepend(variables, name, (self.home / folder for folder in folders))
         _prepend(variables, CUSTOM_OPP_PATH, vendor_dirs)
+        if python is not None:
+            _prepend(variables, "PATH", [_python3_folder(python)])
         return variables
 
     def _sourced(self) -> dict[str, str] | None:
@@ -139,3 +147,15 @@ def _prepend(variables: dict[str, str], name: str, folders: Iterable[Path]) -> N
     entries = [*map(str, folders), *variables.get(name, "").split(os.pathsep)]
     if unique := dict.fromkeys(filter(None, entries)):
         variables[name] = os.pathsep.join(unique)
+
+
+def _python3_folder(python: Path) -> Path:
+    # Not resolved: that would leave a virtual environment.
+    python = Path(shutil.which(python) or python).expanduser().absolute()
+    python3 = python.with_name("python3")
+    if not (python.is_file() and python3.is_file() and python3.samefile(python)):
+        raise UsageError(
+            f"--atc-python got {python}, which is not the python3 of its folder. CANN looks for "
+            "that name; give the interpreter of a virtual or conda environment."
+        )
+    return python.parent

@@ -1,12 +1,13 @@
 import os
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
 from stand_ins.fake_toolkit import make_toolkit
 
 from ge_plugin.cann.toolkit import find_toolkit
-from ge_plugin.errors import MissingCannError
+from ge_plugin.errors import MissingCannError, UsageError
 
 
 @pytest.mark.parametrize(
@@ -42,3 +43,12 @@ def test_set_env_counts_unless_the_toolkit_was_moved(home, moved):
     variables = find_toolkit().environment()
     assert variables.get("EXTRA") == (None if moved else "a=b")
     assert variables["ASCEND_HOME_PATH"] == str(home)
+
+
+def test_another_python_must_be_the_python3_of_its_folder(home, tmp_path):
+    python = tmp_path / "python3.9"
+    python.symlink_to(sys.executable)
+    with pytest.raises(UsageError, match="python3 of its folder"):
+        find_toolkit().environment(python=python)
+    (tmp_path / "python3").symlink_to(python)
+    assert find_toolkit().environment(python=python)["PATH"].split(":")[0] == str(tmp_path)
