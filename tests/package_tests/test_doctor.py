@@ -68,7 +68,7 @@ def test_bare_toolkit(home, doctor):
 
 def test_missing_module_is_named_as_pip_knows_it(home, vendor, doctor):
     (home / "python/site-packages/attr.py").unlink()
-    assert "env/bin/python -m pip install attrs`" in doctor()["python"]
+    assert "env/bin/python3 -m pip install attrs`" in doctor()["python"]
 
 
 def test_compiler_that_cannot_be_imported(home, vendor, doctor):
