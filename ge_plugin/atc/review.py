@@ -92,12 +92,12 @@ def _parser_notes(model: PreparedModel) -> Iterator[str]:
 
 def _names_the_parser_makes(model: PreparedModel) -> set[str]:
     """Inputs, initializers and the values that a branch captures all become nodes."""
-    names = set()
+    names: set[str] = set()
     for scope in scopes(model.proto):
         body = scope.body
-        names.update(getattr(value, "name", value) for value in body.input)
+        names.update(str(getattr(value, "name", value)) for value in body.input)
         weights = {tensor.name for tensor in getattr(body, "initializer", ())}
         names.update(n.name for n in body.node if n.name.rpartition("_Initializer_")[0] in weights)
         used = (name for node in body.node for name in node.input) if scope.parent else ()
         names.update(name for name in used if scope.owner_of(name) is not scope)
-    return {str(name) for name in names}
+    return names

@@ -39,6 +39,10 @@ def saved(model, path="model.onnx"):
     return path
 
 
+def files(folder="."):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
 def cli(*arguments):
     return CliRunner().invoke(main, ["convert", *map(str, arguments)])
 
@@ -50,7 +54,7 @@ def test_two_opset_imports_convert_and_the_file_is_untouched(convert, tmp_path, 
     om = convert(path, atc=fake_atc.write_atc(tmp_path / "other", old_parser=old_parser))
     assert_same_bits(run_om(om, X, Y), np.maximum(X, 0) + Y)
     assert path.read_bytes() == before
-    assert sorted(os.listdir()) == ["model.onnx", "out.om"]
+    assert files() == ["model.onnx", "out.om"]
     assert not list((tmp_path / "tmp").glob("addcustom*"))
 
 
@@ -113,7 +117,7 @@ def test_awkward_paths_and_external_weights(convert, tmp_path, monkeypatch):
 
     x = random_array((2, 300), seed=2)
     assert_same_bits(run_om(folder / "new dir/Out.OM", x), x + weights["v"] + weights["w"])
-    assert os.listdir(om.parent) == ["Out.OM"]
+    assert files(om.parent) == ["Out.OM"]
     for victim in (path, folder / "w 1.bin"):
         with pytest.raises(UsageError, match="would replace the input"):
             convert(path, victim)
@@ -187,7 +191,7 @@ def test_gears(convert):
 def test_mistakes_fail_before_atc_starts(convert, atc, options, message):
     with pytest.raises(UsageError, match=message):
         convert(relu_model(("n", 4)), **options)
-    assert (fake_atc.calls(atc), os.listdir()) == ([], [])
+    assert (fake_atc.calls(atc), files()) == ([], [])
 
 
 def test_a_model_without_the_operator(convert):
@@ -264,7 +268,7 @@ def test_timeout(convert, tmp_path, monkeypatch):
     monkeypatch.setenv("FAKE_ATC_HANG", str(tmp_path / "pid"))
     with pytest.raises(ToolError, match="did not finish"):
         convert(relu_model(), timeout=0.5)
-    assert os.listdir() == []
+    assert files() == []
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -282,7 +286,7 @@ def test_a_signal_ends_atcs_child_and_leaves_nothing(
         process.send_signal(number)
     assert process.returncode != 0
     wait_until(lambda: has_ended(marker.read_text()))
-    assert os.listdir() == ["model.onnx"]
+    assert files() == ["model.onnx"]
     assert [path.suffix for path in (tmp_path / "tmp").glob("addcustom*")] == [".log"]
 
 
@@ -300,7 +304,7 @@ def test_command_line(atc, vendor):
 def test_dry_run_needs_no_cann_and_its_command_works(atc, vendor):
     arguments = (saved(relu_model(("n", 4))), "-o", "a.om", "--soc=910B4", "--dry-run")
     assert "--soc_version=Ascend910B4" in cli(*arguments, "--batch-sizes=1,2").stdout
-    assert os.listdir() == ["model.onnx"]
+    assert files() == ["model.onnx"]
     command = shlex.split(cli(*arguments, "--batch-sizes=1,2", "--work-dir=kept").stdout)
     environment = {**os.environ, "ASCEND_CUSTOM_OPP_PATH": str(vendor)}
     subprocess.run([atc, *command[1:]], env=environment, check=True)
