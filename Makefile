@@ -3,13 +3,17 @@ VENV ?= .venv
 SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find op_proto op_host op_kernel op_sim ge_plugin/framework -type f)
 
-.PHONY: demo test bench clean
+.PHONY: demo test test-npu bench clean
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/addcustom demo
 
 test: $(VENV)/.test-tools
 	$(VENV)/bin/pytest -n auto $(PYTEST_FLAGS)
+
+# One process, since the tests share the device.
+test-npu: $(VENV)/.test-tools
+	$(VENV)/bin/pytest -m npu $(PYTEST_FLAGS)
 
 bench: $(VENV)/.installed
 	$(VENV)/bin/python benchmarks/cpu_throughput.py

@@ -1,8 +1,11 @@
-"""Check, run and verify ONNX models that hold custom::AddCustom."""
+"""Check, run, verify and convert ONNX models that hold custom::AddCustom."""
 
+from ge_plugin.atc import convert
 from ge_plugin.checking import CheckReport, check
-from ge_plugin.errors import GePluginError, ModelError, UsageError
+from ge_plugin.errors import GePluginError, MissingCannError, ModelError, ToolError, UsageError
 from ge_plugin.native import get_library_path, supported_dtypes
+from ge_plugin.om import OmInfo, read_om
+from ge_plugin.om_verification import OmReport, verify_om
 from ge_plugin.session import InferenceSession
 from ge_plugin.verification import VerifyReport, verify
 
@@ -10,11 +13,18 @@ __all__ = [
     "CheckReport",
     "GePluginError",
     "InferenceSession",
+    "MissingCannError",
     "ModelError",
+    "OmInfo",
+    "OmReport",
+    "ToolError",
     "UsageError",
     "VerifyReport",
     "check",
+    "convert",
     "get_library_path",
+    "read_om",
     "supported_dtypes",
     "verify",
+    "verify_om",
 ]

@@ -126,6 +126,8 @@ class _Planner:
         self._description = model.library.describe()
         self._opsets = model.opsets()
         self._defined = model.value_names()
+        graph = model.proto.graph
+        self._declared = {each.name: each.type for each in (*graph.value_info, *graph.output)}
 
     def infer(self, node: onnx.NodeProto, inputs: list[TypeProto]) -> list[TypeProto]:
         plan = NodePlan(node.name, input_shapes=[_shape(each) for each in inputs])
@@ -140,10 +142,13 @@ class _Planner:
                     f"{node.op_type} takes no attributes; remove {node.attribute[0].name!r}"
                 )
             plan.origin = self._origin(node)
-            return self._plan(plan, inputs)
+            outputs = self._plan(plan, inputs)
+            self._require_declared_dtypes(node.output, outputs)
+            return outputs
         except OperatorError as error:
             operands = ", ".join(map(_describe, inputs))
-            plan.problem = f"node {node.name!r} ({operands}): {error}"
+            reason = str(error).removeprefix(f"{self._model.library.op_type} node '{node.name}': ")
+            plan.problem = f"node {node.name!r} ({operands}): {reason}"
             return []
 
     def _require_ports(self, role: str, names: Sequence[str]) -> None:
@@ -151,8 +156,17 @@ class _Planner:
         if len(names) != len(ports) or not all(names):
             raise OperatorError(
                 f"{self._model.library.op_type} takes {counted(len(ports), role)} "
-                f"({', '.join(ports)}), but the node has {len(names)}: {list(names)}"
+                f"({', '.join(ports)}), but the node has {sum(map(bool, names))}: {list(names)}"
             )
+
+    def _require_declared_dtypes(self, names: Sequence[str], outputs: list[TypeProto]) -> None:
+        for name, output in zip(names, outputs, strict=False):
+            declared = self._declared.get(name, output).tensor_type.elem_type
+            if declared not in (0, output.tensor_type.elem_type):
+                raise OperatorError(
+                    f"it gives {dtypes.to_name(output.tensor_type.elem_type)}, but the model "
+                    f"declares {name!r} as {dtypes.to_name(declared)}; correct the declaration"
+                )
 
     def _origin(self, node: onnx.NodeProto) -> str:
         version = self._opsets.get("" if node.domain == "ai.onnx" else node.domain)

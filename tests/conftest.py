@@ -34,3 +34,22 @@ def torch_npu_root():
 def acl_headers(torch_npu_root):
     """The folder that holds the genuine acl/acl.h."""
     return torch_npu_root / "include/third_party/acl/inc"
+
+
+@pytest.fixture(scope="session")
+def stand_in_library(tmp_path_factory, acl_headers):
+    from stand_ins import fake_acl
+
+    return fake_acl.build(tmp_path_factory.mktemp("acl"), acl_headers)
+
+
+@pytest.fixture
+def device_soc():
+    """The chip of a real NPU, for tests marked `npu`."""
+    from ge_plugin import MissingCannError
+    from ge_plugin.route import require_npu
+
+    try:
+        return require_npu()
+    except MissingCannError as error:
+        pytest.skip(str(error))

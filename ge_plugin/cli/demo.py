@@ -1,5 +1,6 @@
 """addcustom demo"""
 
+import tempfile
 from pathlib import Path
 
 import click
@@ -9,12 +10,15 @@ from onnx import helper, numpy_helper
 
 import ge_plugin
 import onnx_export
+from ge_plugin.chips import DEFAULT_SOC
 from ge_plugin.cli import check, options, verify
 from ge_plugin.cli.files import require_new_output
 from ge_plugin.cli.output import say
 from ge_plugin.comparison import compare
-from ge_plugin.errors import ModelError
+from ge_plugin.errors import MissingCannError, ModelError
 from ge_plugin.feeds import complete_feeds
+from ge_plugin.native import default_library
+from ge_plugin.route import require_npu
 from ge_plugin.wording import counted
 from onnx_export.model_io import save_model
 
@@ -22,10 +26,11 @@ _CHANNELS, _SIDE, _BLOCKS = 16, 56, 2
 
 
 @click.command()
-@options.soc
+@click.option("--soc", metavar="CHIP", help=f"The chip; that of the NPU, or else {DEFAULT_SOC}.")
 @click.option("-o", "--output", type=options.PATH, help="Save the network, with standard Add.")
-def demo(soc: str, output: Path | None) -> None:
-    """Rewrite, check, verify and run a small residual network."""
+def demo(soc: str | None, output: Path | None) -> None:
+    """Rewrite, check, verify and run a small residual network, on an NPU too if there is one."""
+    soc, obstacle = _choose_route(soc)
     dtypes = ge_plugin.supported_dtypes(soc)
     if output is not None:
         require_new_output(output, [])
@@ -52,10 +57,36 @@ def demo(soc: str, output: Path | None) -> None:
     say("4. Run: the rewritten network against the original")
     _require_same_output(original, result.model, soc)
     say("The outputs are equal bit for bit.")
-    say(f"This ran on the CPU, in the host model of {report.soc}; no NPU was used.")
+    if obstacle is None:
+        say()
+        say("5. Convert with atc, and run the .om against the host model")
+        _run_on_device(result.model, soc)
+        say(f"The .om ran on device 0 ({soc}).")
+    else:
+        say(f"This ran on the CPU, in the host model of {soc}, because {obstacle}.")
     if output is not None:
         save_model(original, output)
         say(f"Wrote {output}")
+
+
+def _choose_route(soc: str | None) -> tuple[str, str | None]:
+    """The chip, and what keeps the demo off an NPU."""
+    wanted = None if soc is None else default_library().chip(soc)["name"]
+    try:
+        device = require_npu()
+    except MissingCannError as error:
+        return wanted or DEFAULT_SOC, str(error)
+    return wanted or device, None if wanted in (None, device) else f"the NPU is an {device}"
+
+
+def _run_on_device(model: onnx.ModelProto, soc: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        om = ge_plugin.convert(model, Path(folder, "demo.om"), soc=soc, progress=say)
+        # An NPU sums a convolution in another order, and by default with shortened products.
+        report = ge_plugin.verify_om(model, om, rtol=1e-2, atol=1e-2)
+    verify.show_om(report)
+    if not report.ok:
+        raise ModelError(report.summary)
 
 
 def _require_same_output(original: onnx.ModelProto, rewritten: onnx.ModelProto, soc: str) -> None:

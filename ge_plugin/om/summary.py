@@ -99,7 +99,7 @@ def _inputs(graph: Any, attribute_names: list[bytes]) -> list[OmTensor]:
     keys = {b"index"}
     if b"index" in attribute_names:
         keys.add(_compressed_key(attribute_names.index(b"index")))
-    found = []
+    found: list[tuple[int, OmTensor]] = []
     for op in graph.op:
         if op.type in _INPUT_TYPES and op.output_desc and _text(op.name) != GEAR_INPUT:
             index = next((each.value.i for each in op.attr if each.key in keys), len(found))

@@ -1,0 +1,42 @@
+"""The commands that the docs show for a machine with CANN."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from click.testing import CliRunner
+from support import add_custom, make_model, value
+
+from ge_plugin.cli import main
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def commands(page):
+    blocks = re.findall(r"^```console\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
+    lines = re.findall(r"^(?:\$ )?addcustom (.*)", "".join(blocks), re.M)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.mark.parametrize("route", ["stand-ins"], indirect=True)
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
+def test_commands_run(page, route, monkeypatch):
+    monkeypatch.chdir(route.folder)
+    model = make_model([add_custom("x", "x", "z")], [value("x", shape=[1, 16])], [value("z")])
+    for name in ("model.onnx", "custom.onnx"):
+        onnx.save(model, name)
+    np.save("x.npy", np.ones([1, 16], np.float32))
+    route.convert(model)
+    monkeypatch.setenv("HOME", str(route.folder))
+    Path("atc-env").symlink_to(sys.prefix)
+
+    for command in commands(page):
+        result = CliRunner().invoke(main, command)
+        # What doctor finds depends on this machine's python3.
+        found_problem = command[0] == "doctor" and "with the NPU route" in result.output
+        assert result.exit_code == 0 or found_problem, f"{command}: {result.output}"
