@@ -119,7 +119,7 @@ class Conversion:
         self._work_dir = None if options.work_dir is None else Path(options.work_dir)
         self._arch = None if options.target_arch is None else find_arch(options.target_arch)
         self._theirs = flags.parse_flags(options.atc_args)
-        self._mode, exempt = precision_mode(library.chip(options.soc)["unit"], options.precision)
+        mode, exempt = precision_mode(library.chip(options.soc)["unit"], options.precision)
         self._keeps_dtype = exempt and not {*flags.PRECISION_FLAGS, "keep_dtype"} & {*self._theirs}
         self._model = prepare(model, library, options.soc)
         self._require_writable_output(model)
@@ -134,6 +134,8 @@ class Conversion:
                 "Add nodes, and atc converts other models directly"
             )
         _require_settled(self._shapes, self._theirs)
+        self._choices = {**self._shapes.flags(), "precision_mode_v2": mode}
+        flags.refuse_conflicts(flags.merge(self._choices, self._theirs))
         self.cautions = list(self.report.limits)
         if self._keeps_dtype:
             self.cautions.append(
@@ -219,15 +221,14 @@ class Conversion:
             "framework": "5",
             "output": str(folder / _OUTPUT_STEM),
             "soc_version": self._model.soc,
-            **self._shapes.flags(),
-            "precision_mode_v2": self._mode,
+            **self._choices,
         }
         if self._keeps_dtype:
             ours["keep_dtype"] = str(folder / "keep_dtype.cfg")
             Path(ours["keep_dtype"]).write_text(f"OpType::{self._library.op_type}\n")
         if self._arch:
             ours |= {"host_env_os": "linux", "host_env_cpu": self._arch}
-        return flags.merge(ours, flags.relocate(self._theirs, folder))
+        return flags.spell(flags.merge(ours, flags.relocate(self._theirs, folder)))
 
     def _failure(self, status: int, log: Path, variables: dict[str, str]) -> ToolError:
         with log.open("rb") as file:

@@ -18,7 +18,7 @@ KNOWN_CODES = {
         "--input_shape is malformed, holds a 0 or names no input",
         "give shapes with --input-shape, which is checked before atc starts",
     ),
-    "E10009 E10018 E10031 E10035 E10036 E10040": (
+    "E10009 E10012 E10018 E10031 E10035 E10036 E10040": (
         "the gears do not fit each other or the shapes",
         "give them with --batch-sizes or --dim-gears, which are checked before atc starts",
     ),

@@ -77,11 +77,28 @@ def relocate(flags: Flags, folder: Path) -> Flags:
     return moved
 
 
-def merge(ours: Mapping[str, str], theirs: Flags) -> list[str]:
+def merge(ours: Mapping[str, str], theirs: Flags) -> Flags:
     """A flag of theirs replaces ours of that name, and any that atc refuses beside it."""
     replaced = set(theirs)
     for group in (PRECISION_FLAGS, SHAPE_FLAGS, _GEAR_FLAGS):
         if group & set(theirs):
             replaced |= group
-    flags = {**{name: text for name, text in ours.items() if name not in replaced}, **theirs}
+    return {**{name: text for name, text in ours.items() if name not in replaced}, **theirs}
+
+
+def refuse_conflicts(flags: Flags) -> None:
+    """Pairs that atc refuses, where one half is ours and so unknown to the user."""
+    mixed = any("mix" in (flags.get(name) or "") for name in PRECISION_FLAGS)
+    if "modify_mixlist" in flags and not mixed:
+        raise UsageError(
+            "atc takes --modify_mixlist only in mixed precision; add --precision mixed"
+        )
+    if {"insert_op_conf", "dynamic_dims"} <= set(flags):
+        raise UsageError(
+            "atc refuses --insert_op_conf with dimension gears, which batch sizes also become "
+            "beside a scalar input; use static shapes, or batch sizes and no scalar input"
+        )
+
+
+def spell(flags: Flags) -> list[str]:
     return [f"--{name}" if text is None else f"--{name}={text}" for name, text in flags.items()]

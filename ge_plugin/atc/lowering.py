@@ -1,7 +1,8 @@
 """Lowering a model to the last opset for which CANN has parser plugins.
 
-onnx.version_converter cannot take even Reshape or Cast from 19 to 18. Most revisions since 18 only
-added dtypes or optional attributes, so a node that uses neither is valid there as it stands.
+onnx.version_converter does not serve: it cannot lower Gelu, which PyTorch writes by default, and in
+onnx 1.17 not even Reshape or Cast. Most revisions since 18 only added dtypes or optional
+attributes, so a node that uses neither is valid there as it stands.
 """
 
 import math

@@ -10,7 +10,7 @@ from ge_plugin.checking import CheckReport, check_prepared
 from ge_plugin.errors import ModelError
 from ge_plugin.prepare import PreparedModel, name_nodes
 from ge_plugin.wording import counted
-from onnx_export.graphs import STANDARD_DOMAINS, scopes, walk
+from onnx_export.graphs import STANDARD_DOMAINS, is_standard, scopes, walk
 
 
 def review(model: PreparedModel, shapes: Shapes) -> CheckReport:
@@ -45,6 +45,8 @@ def _graph_problems(model: PreparedModel) -> Iterator[str]:
             yield f"atc does not read the sparse initializer {tensor.values.name!r}; make it dense"
     unimported = set()
     for node, scope in walk(model.proto):
+        if is_standard(node, "Constant") and any(a.name == "sparse_value" for a in node.attribute):
+            yield f"atc does not read the sparse Constant {node.name!r}; make it dense"
         if not model.is_operator(node):
             unimported |= {"" if node.domain in STANDARD_DOMAINS else node.domain} - set(imports)
         elif holder := next((each for each in scope.enclosing if each != "If"), None):
@@ -64,6 +66,8 @@ def _input_problems(model: PreparedModel, shapes: Shapes) -> Iterator[str]:
     for name, shape in shapes.chosen.items():
         if ";" in name and (name in listed or shape is None or None in shape):
             yield f"atc cannot be given a shape for input {name!r}, as it splits at ';'; rename it"
+        if "~" in name and shapes.geared:
+            yield f"with gears, atc takes the '~' in input {name!r} for a range (E10040); rename it"
         if 0 in listed.get(name, ()):
             yield f"atc refuses a size of 0 for input {name!r} (E10011); give a range such as 0~8"
 

@@ -15,7 +15,7 @@ from ge_plugin.wording import counted
 OPEN = -1
 MIN_GEARS, MAX_GEARS = 2, 100
 
-Size = int | tuple[int, int]  # a size, OPEN, or a range whose upper end may be OPEN
+Size = int | tuple[int, int]  # a size, OPEN, or a range with both ends: atc refuses "1~-1"
 ShapeChoices = Mapping[str, Sequence[Size]]
 _Place = tuple[str, int]  # an input and an axis
 
@@ -61,25 +61,35 @@ class Shapes:
     def cases(self) -> list[dict[str, list[int | None]]]:
         """The shapes that GE will infer from: those of each gear, or the only ones."""
         shapes = {name: shape for name, shape in self.chosen.items() if shape is not None}
-        count = sum(shape.count(OPEN) for shape in shapes.values())
-        gears: list[Sequence[Size | None]] = [[size] * count for size in self.batch_sizes]
+        gears: Sequence[Sequence[Size | None]] = self._gears() or [[None] * self._open_count()]
         return [
             {
                 name: _known([next(values) if size == OPEN else size for size in shape])
                 for name, shape in shapes.items()
             }
-            for values in map(iter, gears or self.dim_gears or [[None] * count])
+            for values in map(iter, gears)
         ]
 
     def flags(self) -> dict[str, str]:
         inputs = (f"{name}:{_spell(shape)}" for name, shape in self.listed().items())
+        batches, gears = self.batch_sizes, self.dim_gears
+        if [] in self.chosen.values() and batches:
+            # Gears need every input listed, yet --dynamic_batch_size refuses a scalar (E10012).
+            batches, gears = [], self._gears()
         flags = {
             "input_shape": ";".join(inputs),
-            "dynamic_batch_size": _spell(self.batch_sizes),
-            "dynamic_dims": ";".join(map(_spell, self.dim_gears)),
-            "input_format": "ND" if self.dim_gears else "",
+            "dynamic_batch_size": _spell(batches),
+            "dynamic_dims": ";".join(map(_spell, gears)),
+            "input_format": "ND" if gears else "",
         }
         return {name: text for name, text in flags.items() if text}
+
+    def _open_count(self) -> int:
+        return sum(shape.count(OPEN) for shape in self.chosen.values() if shape)
+
+    def _gears(self) -> list[list[int]]:
+        """Gears of either kind, each with a value for each OPEN."""
+        return self.dim_gears or [[size] * self._open_count() for size in self.batch_sizes]
 
 
 def choose_shapes(
@@ -134,7 +144,7 @@ def _checked(name: str, shape: Any, declared: Mapping[str, list[Dimension] | Non
     if not isinstance(shape, Sequence) or not all(map(_is_size, shape)):
         raise UsageError(
             f"the shape for input {name!r} is {shape!r}; expected sizes from 0 to 2^63-1, "
-            "-1, or ranges from low to high"
+            "ranges of them from low to high, or -1 alone for any size"
         )
     sizes: list[Size] = [
         (int(size[0]), int(size[1])) if isinstance(size, Sequence) else int(size) for size in shape
@@ -157,7 +167,7 @@ def _is_whole(value: Any, least: int) -> bool:
 
 def _is_size(size: Any) -> bool:
     if isinstance(size, Sequence) and len(size) == 2:
-        return _is_whole(size[0], 0) and (size[1] == OPEN or _is_whole(size[1], size[0]))
+        return _is_whole(size[0], 0) and _is_whole(size[1], size[0])
     return _is_whole(size, OPEN)
 
 

@@ -8,17 +8,23 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import onnx
+from onnx import TensorProto, helper
 
 from ge_plugin.errors import ModelError, ToolError, UsageError, model_errors
 from ge_plugin.prepare import PreparedModel
 from onnx_export import weights
-from onnx_export.graphs import walk
+from onnx_export.graphs import is_standard, walk
 from onnx_export.model_io import save_model
 
 MODEL_NAME = "prepared.onnx"
 
 _STANDARD_DOMAIN = "ai.onnx"
 _BLOCK_BYTES = 1 << 20
+_CONSTANT_TYPES = {
+    "value_float": TensorProto.FLOAT,
+    "value_int": TensorProto.INT64,
+    "value_string": TensorProto.STRING,
+}
 _PATH_CHARACTERS = re.compile(r"[A-Za-z0-9./_\-\u4e00-\u9fa5]+")
 _PATH_RULE = "only letters, digits, Chinese characters and . / _ - and no '.om'"
 
@@ -50,11 +56,23 @@ def work_folder(kept: Path | None) -> Iterator[Path]:
 
 def stage_model(model: PreparedModel, folder: Path) -> None:
     """Write the model as atc needs it. This comes last, as ONNX's own tools refuse the result."""
+    _make_constants_tensors(model.proto)
     _spell_out_domains(model)
     with model_errors():
         if model.base_dir is not None:
             _stage_weights(model.proto, model.base_dir, folder)
         save_model(model.proto, folder / MODEL_NAME)
+
+
+def _make_constants_tensors(proto: onnx.ModelProto) -> None:
+    """The parser reads only `value`; given `value_ints` or the like, it silently keeps no data."""
+    for node, _ in walk(proto):
+        for attribute in node.attribute if is_standard(node, "Constant") else ():
+            if element_type := _CONSTANT_TYPES.get(attribute.name.removesuffix("s")):
+                data = helper.get_attribute_value(attribute)
+                dims, values = ([len(data)], data) if isinstance(data, list) else ([], [data])
+                tensor = helper.make_tensor("", element_type, dims, values)
+                attribute.CopyFrom(helper.make_attribute("value", tensor))
 
 
 def _spell_out_domains(model: PreparedModel) -> None:
@@ -75,7 +93,7 @@ def _stage_weights(proto: onnx.ModelProto, source: Path, folder: Path) -> None:
 
     The parser finds external data for the main graph only, so the rest is embedded.
     """
-    external = onnx.TensorProto.EXTERNAL
+    external = TensorProto.EXTERNAL
     staged = [tensor for tensor in proto.graph.initializer if tensor.data_location == external]
     for number, tensor in enumerate(staged):
         extent, name = weights.extent_of(tensor), f"weight_{number}.bin"

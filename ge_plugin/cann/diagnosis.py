@@ -58,6 +58,7 @@ def diagnose(*, atc_python: Path | None = None) -> list[Finding]:
         *_atc(toolkit, environment),
         _build_tools(toolkit, environment),
         _devices(toolkit, environment),
+        *_shell(toolkit, environment),
         *_packages(toolkit, environment, add_custom_sources()),
     ]
 
@@ -118,6 +119,18 @@ def _devices(toolkit: Toolkit, environment: Environment) -> Finding:
     if not result["count"]:
         return Finding("devices", "warning", "ACL sees no device", fix)
     return Finding("devices", "ok", f"{counted(result['count'], 'device')}, {result['soc']}")
+
+
+def _shell(toolkit: Toolkit, environment: Environment) -> Iterator[Finding]:
+    """We set up the tools that we start, but ACL loads into the user's process as it stands."""
+    if toolkit.acl_library is None:
+        return
+    load = ("library", str(toolkit.acl_library))
+    error = _probe(dict(os.environ), *load).get("error")
+    if error and "error" not in _probe(environment, *load):
+        script = shlex.quote(str(toolkit.set_env or "set_env.sh"))
+        detail = f"an .om will not run from this shell, where libascendcl.so fails to load: {error}"
+        yield Finding("shell", "warning", detail, f"run `source {script}` before starting Python")
 
 
 def _packages(

@@ -7,20 +7,30 @@ from typing import TypeVar
 
 import click
 
+from ge_plugin.atc.shapes import Size
 from ge_plugin.chips import DEFAULT_SOC
 from ge_plugin.errors import UsageError
 
 _Value = TypeVar("_Value")
+_SIZE = re.compile(r"(-1|[0-9]{1,19})(?:\s*~\s*(-1|[0-9]{1,19}))?")
 
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _parse_shape(text: str) -> tuple[str, tuple[int, ...]]:
+def parse_shapes(texts: Iterable[str], *, ranges: bool) -> dict[str, list[Size]]:
+    """Read --input-shape in atc's spelling. With `ranges`, a size may also be -1 or LOW~HIGH."""
+    parts = filter(str.strip, ";".join(texts).split(";"))
+    return _by_name("--input-shape", (_parse_shape(part, ranges) for part in parts))
+
+
+def _parse_shape(text: str, ranges: bool) -> tuple[str, list[Size]]:
     # As in atc, a name may hold colons, and a scalar has nothing after the last one.
-    match = re.fullmatch(r"\s*(.+):\s*([0-9]{1,19}(?:\s*,\s*[0-9]{1,19})*)?\s*", text)
-    if match is None:
-        raise UsageError(f"--input-shape got {text!r}; expected NAME:SIZES, such as x:1,16")
-    return match[1], tuple(map(int, match[2].split(","))) if match[2] else ()
+    name, _, sizes = text.strip().rpartition(":")
+    matches = [_SIZE.fullmatch(size.strip()) for size in sizes.split(",") if sizes]
+    if not name or not all(match and (ranges or match[0].isdigit()) for match in matches):
+        example = "x:1,16 or x:1~64,16" if ranges else "x:1,16"
+        raise UsageError(f"--input-shape got {text!r}; expected NAME:SIZES, such as {example}")
+    return name, [(int(m[1]), int(m[2])) if m[2] else int(m[1]) for m in matches if m]
 
 
 def _parse_input(text: str) -> tuple[str, Path]:
@@ -40,8 +50,7 @@ def _by_name(option: str, pairs: Iterable[tuple[str, _Value]]) -> dict[str, _Val
 
 
 def _shapes(_context: object, _option: object, texts: Iterable[str]) -> object:
-    parts = (part for text in texts for part in text.split(";") if part.strip())
-    return _by_name("--input-shape", map(_parse_shape, parts))
+    return parse_shapes(texts, ranges=False)
 
 
 def _inputs(_context: object, _option: object, texts: Iterable[str]) -> object:

@@ -5,25 +5,12 @@ from collections.abc import Iterable
 
 import click
 
-from ge_plugin.atc.shapes import Size
+from ge_plugin.cli.options import parse_shapes
 from ge_plugin.errors import UsageError
 
-_SIZE = re.compile(r"(-1|[0-9]{1,19})(?:\s*~\s*(-1|[0-9]{1,19}))?")
 
-
-def _shapes(_context: object, _option: object, texts: Iterable[str]) -> dict[str, list[Size]]:
-    shapes: dict[str, list[Size]] = {}
-    for part in filter(str.strip, ";".join(texts).split(";")):
-        name, _, sizes = part.strip().rpartition(":")
-        matches = [_SIZE.fullmatch(size.strip()) for size in sizes.split(",") if sizes]
-        if not name or not all(matches):
-            raise UsageError(
-                f"--input-shape got {part!r}; expected NAME:SIZES, such as x:1,16 or x:1~64,16"
-            )
-        if name in shapes:
-            raise UsageError(f"--input-shape names {name!r} twice; give each input once")
-        shapes[name] = [(int(m[1]), int(m[2])) if m[2] else int(m[1]) for m in matches if m]
-    return shapes
+def _shapes(_context: object, _option: object, texts: Iterable[str]) -> object:
+    return parse_shapes(texts, ranges=True)
 
 
 def _numbers(text: str, option: str, example: str) -> list[int]:

@@ -129,6 +129,25 @@ def test_options_that_cannot_hold_are_refused(fake, tmp_path, options, message):
         InferenceSession(write(tmp_path), **options)
 
 
+def test_image_size_gears_are_refused(fake, tmp_path, monkeypatch):
+    # Such a model has the gear input, but lists neither batch sizes nor dimension gears.
+    put = fake._put
+    monkeypatch.setattr(
+        fake,
+        "_put",
+        lambda model, where, *rest: where == fake_acl.BATCHES or put(model, where, *rest),
+    )
+    with pytest.raises(ModelError, match=r"image-size gears.*dimension gears instead"):
+        InferenceSession(write(tmp_path, "batch"))
+
+
+@pytest.mark.parametrize("code", [13, 29], ids=["string", "int4"])
+def test_a_dtype_that_numpy_lacks_is_refused(fake, tmp_path, monkeypatch, code):
+    monkeypatch.setitem(fake_acl.ACL_DTYPES, "float32", code)
+    with pytest.raises(ModelError, match=f"input 'x' has aclDataType {code}.*add a Cast"):
+        InferenceSession(write(tmp_path))
+
+
 def test_a_damaged_file_never_reaches_acl(fake, tmp_path):
     path = write(tmp_path)
     path.write_bytes(path.read_bytes()[:300])

@@ -6,8 +6,8 @@ import onnx
 import onnxruntime
 import pytest
 from click.testing import CliRunner
-from convert_models import after_add, relu_model
-from onnx import helper, numpy_helper
+from convert_models import after_add, relu_model, run_om
+from onnx import helper, numpy_helper, version_converter
 from support import BFLOAT16, add_custom, add_model, looping_model, make_model, random_array, value
 
 import onnx_export
@@ -35,6 +35,13 @@ def sparse_model():
     return model
 
 
+def sparse_constant_model():
+    model = sparse_model()
+    tensor = model.graph.sparse_initializer.pop()
+    model.graph.node.insert(0, helper.make_node("Constant", [], ["w"], "c", sparse_value=tensor))
+    return model
+
+
 def constant_model():
     return make_model([add_custom("w", "w", "z")], [], [value("z")], {"w": np.float32([1])})
 
@@ -44,6 +51,7 @@ def constant_model():
     [
         (looping_model(2), {}, "inside a Loop"),
         (sparse_model(), {}, "sparse initializer 'w'"),
+        (sparse_constant_model(), {}, "sparse Constant 'c'"),
         (constant_model(), {}, "no input"),
         (add_model(("n", 3)), {"x": (0, 3)}, "E10011"),
         (after_add("Pad", 19, [np.zeros(8, np.int64)], mode="wrap"), {}, "mode 'wrap'"),
@@ -90,6 +98,29 @@ def test_lowering_keeps_the_results(model):
     lower_opset(lowered)
     assert (lowered.opsets()[""], len(lowered.operator_nodes())) == (18, 1)
     np.testing.assert_allclose(result(lowered.proto), result(model), rtol=1e-6, atol=1e-6)
+
+
+def test_onnxs_converter_cannot_replace_our_lowering():
+    with pytest.raises(RuntimeError, match="Gelu"):
+        version_converter.convert_version(onnx_export.restore_adds(after_add("Gelu", 20)), 18)
+
+
+def test_constants_reach_atc_as_tensors(convert):
+    nodes = [
+        helper.make_node("Constant", [], ["half"], value_float=0.5),
+        helper.make_node("Constant", [], ["row"], value_floats=[1.0, 2.0]),
+        helper.make_node("Constant", [], ["shape"], value_ints=[2, 1]),
+        add_custom("x", "half", "a"),
+        add_custom("a", "row", "b"),
+        helper.make_node("Reshape", ["b", "shape"], ["z"]),
+    ]
+    om = convert(make_model(nodes, [value("x", shape=[2])], [value("z")]))
+    assert run_om(om, np.float32([10, 20])).tolist() == [[11.5], [22.5]]
+
+
+def test_with_gears_a_tilde_in_an_input_name_is_a_problem():
+    model = make_model([add_custom("a~", "a~", "z")], [value("a~", shape=["n"])], [value("z")])
+    assert "E10040" in check(model, batch_sizes=[1, 2]).problems[0]
 
 
 def test_chip_limits_are_not_problems():

@@ -159,8 +159,9 @@ def test_files_named_in_passed_flags_reach_atc(convert, atc):
 
 def test_gears(convert):
     model = relu_model(("n", 4))
-    model.graph.input.append(value("unused_scalar", shape=[]))
     assert om_writer.read_runnable(convert(model, batch_sizes=[1, 4])).batch_gears == [1, 4]
+    model.graph.input.append(value("unused_scalar", shape=[]))
+    assert om_writer.read_runnable(convert(model, batch_sizes=[1, 4])).dim_gears == [[1, 1], [4, 4]]
     shapes, gears = {"y": [-1, -1]}, [[1, 16], [4, 32]]
     om = convert(relu_model(("n", "m")), input_shapes=shapes, dim_gears=gears)
     assert om_writer.read_runnable(om).dim_gears == [[1, 16, 1, 16], [4, 32, 4, 32]]
@@ -174,6 +175,16 @@ def test_gears(convert):
         ({"atc_args": ["--input_shape=X:1,4"]}, "no input 'X'; its inputs are: 'x', 'y'"),
         ({"input_shapes": {"x": [(8, 1), 4]}}, "low to high"),
         ({"input_shapes": {"x": [(1, 8), 4]}, "batch_sizes": [1, 2]}, "exclude each other"),
+        ({"input_shapes": {"x": [(1, -1), 4]}}, "-1 alone"),
+        ({"batch_sizes": [1, 2], "atc_args": [f"--modify_mixlist={__file__}"]}, "precision mixed"),
+        (
+            {
+                "input_shapes": {"x": [-1, 4]},
+                "dim_gears": [[1], [2]],
+                "atc_args": [f"--insert_op_conf={__file__}"],
+            },
+            "with dimension gears",
+        ),
         ({"batch_sizes": [1]}, "2 to 100"),
         ({"batch_sizes": range(1, 102)}, "2 to 100"),
         ({"batch_sizes": [2, 2]}, "twice"),

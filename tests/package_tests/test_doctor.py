@@ -18,8 +18,9 @@ int aclFinalize(void) { return 0; }
 """
 
 
-def compile_library(path, code):
-    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", path], input=code, text=True)
+def compile_library(path, code, *flags):
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", path, *flags]
+    subprocess.run(command, input=code, text=True, check=True)
 
 
 @pytest.fixture
@@ -55,6 +56,18 @@ def test_healthy_machine(vendor, doctor):
     output = addcustom("doctor").output
     for fact in ("CANN 8.1.RC1", "2 devices, Ascend910B3", "installed for ascend910b"):
         assert fact in output
+
+
+def test_a_shell_that_has_not_sourced_set_env(home, vendor, doctor, monkeypatch):
+    folder = home / "lib64"
+    (home / "set_env.sh").touch()
+    compile_library(folder / "libneeded.so", "int needed(void) { return 0; }")
+    code = "int needed(void);" + ACL % "return needed()"
+    compile_library(folder / "libascendcl.so", code, f"-L{folder}", "-lneeded")
+    ((topic, text),) = doctor().items()
+    assert (topic, "libneeded.so" in text, "set_env.sh" in text) == ("shell", True, True)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
+    assert doctor() == {}
 
 
 def test_no_toolkit(doctor, tmp_path, monkeypatch):

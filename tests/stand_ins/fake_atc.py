@@ -172,6 +172,8 @@ def parse(model, old_parser, origins):
         for node in graph.node:
             ops[node.op_type] += 1
             if node.op_type == "Constant":
+                # The real parser says nothing, and leaves the constant without data.
+                require(node.attribute[0].name == "value", "E19999", "A constant has no tensor.")
                 continue
             origin = origin_of(node, imports, old_parser)
             domain, version, _ = origin.split("::")
@@ -206,7 +208,7 @@ def load_weights(model, folder):
 
 
 def read_size(text):
-    require(re.fullmatch(r"-1|\d+(~(\d+|-1))?", text), "E10002", f"Size [{text}] is invalid.")
+    require(re.fullmatch(r"-1|\d+(~\d+)?", text), "E10002", f"Size [{text}] is invalid.")
     require(text != "0", "E10011", "Shape values must be positive integers.")
     return tuple(map(int, text.split("~"))) if "~" in text else int(text)
 
@@ -239,6 +241,7 @@ def read_gears(flags, shapes, sizes):
     require(-1 in sizes, "E10031", "No dimension is -1.")
     require(re.fullmatch(r"\d+([,;]\d+)*", batch or dims), "E10003", "The gears are invalid.")
     if batch:
+        require(all(shapes.values()), "E10012", "A shape is empty.")
         require(all(-1 not in s[1:] for s in shapes.values()), "E10018", "Only N can be -1.")
         gears = [int(size) for size in batch.split(",")]
     else:
