@@ -1,9 +1,9 @@
 """Arguments that several verbs share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 
@@ -12,15 +12,10 @@ from ge_plugin.chips import DEFAULT_SOC
 from ge_plugin.errors import UsageError
 
 _Value = TypeVar("_Value")
+_Command = Callable[..., Any]
 _SIZE = re.compile(r"(-1|[0-9]{1,19})(?:\s*~\s*(-1|[0-9]{1,19}))?")
 
 PATH = click.Path(path_type=Path, readable=False)
-
-
-def parse_shapes(texts: Iterable[str], *, ranges: bool) -> dict[str, list[Size]]:
-    """Read --input-shape in atc's spelling. With `ranges`, a size may also be -1 or LOW~HIGH."""
-    parts = filter(str.strip, ";".join(texts).split(";"))
-    return _by_name("--input-shape", (_parse_shape(part, ranges) for part in parts))
 
 
 def _parse_shape(text: str, ranges: bool) -> tuple[str, list[Size]]:
@@ -49,8 +44,23 @@ def _by_name(option: str, pairs: Iterable[tuple[str, _Value]]) -> dict[str, _Val
     return values
 
 
-def _shapes(_context: object, _option: object, texts: Iterable[str]) -> object:
-    return parse_shapes(texts, ranges=False)
+def shape_option(*, ranges: bool) -> Callable[[_Command], _Command]:
+    """--input-shape, in atc's spelling. With `ranges`, a size may also be -1 or LOW~HIGH."""
+
+    def parse(_context: object, _option: object, texts: Iterable[str]) -> object:
+        parts = filter(str.strip, ";".join(texts).split(";"))
+        return _by_name("--input-shape", (_parse_shape(part, ranges) for part in parts))
+
+    sizes = " A size may be a range, 1~64, or -1." if ranges else ""
+    return click.option(
+        "--input-shape",
+        "input_shapes",
+        multiple=True,
+        callback=parse,
+        metavar="NAME:SIZES",
+        help=f"The shape of an input, such as x:1,16.{sizes} "
+        "Repeat it, or separate inputs with ';'.",
+    )
 
 
 def _inputs(_context: object, _option: object, texts: Iterable[str]) -> object:
@@ -61,14 +71,7 @@ model = click.argument("model", type=PATH)
 soc = click.option("--soc", default=DEFAULT_SOC, metavar="CHIP", help="The chip to target.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Seed of random inputs.")
-input_shapes = click.option(
-    "--input-shape",
-    "input_shapes",
-    multiple=True,
-    callback=_shapes,
-    metavar="NAME:SIZES",
-    help="The shape of an input, such as x:1,16. Repeat it, or separate inputs with ';'.",
-)
+input_shapes = shape_option(ranges=False)
 input_files = click.option(
     "--input",
     "input_files",

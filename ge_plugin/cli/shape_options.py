@@ -1,16 +1,11 @@
 """The shape options of check and convert, which take ranges and gears in atc's spelling."""
 
 import re
-from collections.abc import Iterable
 
 import click
 
-from ge_plugin.cli.options import parse_shapes
+from ge_plugin.cli.options import shape_option
 from ge_plugin.errors import UsageError
-
-
-def _shapes(_context: object, _option: object, texts: Iterable[str]) -> object:
-    return parse_shapes(texts, ranges=True)
 
 
 def _numbers(text: str, option: str, example: str) -> list[int]:
@@ -29,15 +24,7 @@ def _dim_gears(_context: object, _option: object, text: str | None) -> list[list
     return [_numbers(gear, "--dim-gears", "'1,16;4,32'") for gear in text.rstrip("; ").split(";")]
 
 
-input_shapes = click.option(
-    "--input-shape",
-    "input_shapes",
-    multiple=True,
-    callback=_shapes,
-    metavar="NAME:SIZES",
-    help="The shape of an input, such as x:1,16. A size may be a range, 1~64, or -1. "
-    "Repeat it, or separate inputs with ';'.",
-)
+input_shapes = shape_option(ranges=True)
 batch_sizes = click.option(
     "--batch-sizes",
     callback=_batch_sizes,
