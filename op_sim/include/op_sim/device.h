@@ -18,6 +18,12 @@ struct Site {
     {
         return {file, line};
     }
+
+    bool operator==(const Site &other) const
+    {
+        return line == other.line &&
+               (file == other.file || (file != nullptr && other.file != nullptr && std::strcmp(file, other.file) == 0));
+    }
 };
 
 // A narrow hardware field. It truncates as the real one does, and remembers what it was given.

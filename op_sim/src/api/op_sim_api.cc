@@ -52,6 +52,7 @@ Json DescribeOperator()
                                 .Add("unit", chip.unit)
                                 .Add("vector_cores", chip.vectorCores)
                                 .Add("ub_bytes", chip.arch.ubBytes)
+                                .Add("saturates", chip.arch.saturates)
                                 .Add("dtypes", Json::Array(columns, first)));
         }
     }
@@ -74,7 +75,10 @@ struct TileProbe : Monitor {
     {
         const auto output = static_cast<size_t>(instruction.dst.object) - node.inputs.size();
         if (instruction.pipe == Pipe::MTE3 && output < node.outputs.size()) {
-            tileElements = instruction.runs[0].count * instruction.runCount / Info(DtypeOf(node.outputs[output])).bytes;
+            const TensorState &tensor = node.outputs[output];
+            tileElements =
+                std::min<uint64_t>(instruction.runs[0].count * instruction.runCount / Info(DtypeOf(tensor)).bytes,
+                                   static_cast<uint64_t>(tensor.shape.GetStorageShape().GetShapeSize()));
             throw Stop{};
         }
     }

@@ -35,18 +35,19 @@ using OpSimObserver = void (*)(const OpSimNode *node, const char *launchJson);
 
 // {"op_type": T, "origins": [..], "inputs": [port], "outputs": [port],
 //  "prototype": {"inputs": [port], "outputs": [port]} or null,
-//  "chips": [{"name", "unit", "vector_cores", "ub_bytes", "dtypes": [..]}], "simd": "avx2" or "baseline"}
+//  "chips": [{"name", "unit", "vector_cores", "ub_bytes", "saturates", "dtypes": [..]}], "simd": "avx2" or "baseline"}
 // A port is {"name", "dtypes"}: from the OpDef at the top, from REG_OP in "prototype".
 OP_SIM_EXPORT const char *OpSimDescribe();
 
 // Parses, infers and, when all shapes are known, tiles. `options` is "key=value;..." with the keys that
-// ONNX Runtime sessions give as "op_sim.<key>": soc, checked (0 or 1) and observer.
+// ONNX Runtime sessions give as "op_sim.<key>": soc, checked and auto_sync (0 or 1), and observer.
 // {"op_type": T, "outputs": [{"dtype", "shape": [..] or null, "min_shape"?, "max_shape"?}],
 //  "tiling": null or {"cores", "tile_elements", "ub_bytes", "key", "workspace_bytes", "data": hex}}
 OP_SIM_EXPORT const char *OpSimPlan(const OpSimNode *node, const char *options);
 
 // Runs a node on the caller's thread and memory. The answer, which observers get too, is a launch:
-// {"node", "op_type", "dtype", "cores"}. An empty output starts no kernel and has 0 cores.
+// {"node", "op_type", "dtype", "cores", "findings": [..], "finished"}. An empty output starts no kernel and has 0
+// cores. A checked launch fails if the kernel could not finish, or if it has findings and nobody gets them.
 OP_SIM_EXPORT const char *OpSimRun(const OpSimNode *node, const char *options);
 
 // Sessions whose option "observer" is `id` (not 0) report to `observer`; null takes it off.

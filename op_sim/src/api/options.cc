@@ -41,6 +41,8 @@ void SetOption(Options &options, const std::string &key, const std::string &valu
         options.chip = ParseChip(value);
     } else if (key == "checked") {
         options.checked = ParseNumber(key, value, 1) != 0;
+    } else if (key == "auto_sync") {
+        options.autoSync = ParseNumber(key, value, 1) != 0;
     } else if (key == "observer") {
         options.observer = ParseNumber(key, value, UINT64_MAX);
     } else {

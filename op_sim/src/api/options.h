@@ -8,10 +8,11 @@ namespace op_sim {
 struct Options {
     const Chip *chip = FindChip(DEFAULT_CHIP);
     bool checked = false;
+    bool autoSync = true;
     uint64_t observer = 0;
 };
 
-inline constexpr const char *OPTION_KEYS[] = {"soc", "checked", "observer"};
+inline constexpr const char *OPTION_KEYS[] = {"soc", "checked", "auto_sync", "observer"};
 
 // Both throw an Error.
 void SetOption(Options &options, const std::string &key, const std::string &value);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "check/checker.h"
 #include "model/dtypes.h"
 #include "model/error.h"
 
@@ -23,31 +24,67 @@ OpSimObserver FindObserver(uint64_t id)
     return found == g_observers.end() ? nullptr : found->second;
 }
 
-// Cores run in groups, one group to a task. Of several failures, the first core's is thrown.
-void RunCores(const Launch &launch, uint64_t outputBytes, const ParallelFor &parallelFor)
+struct Outcome {
+    std::vector<Finding> findings;
+    bool finished = true;
+};
+
+// Cores run in groups, one group to a task. Of several faults, the first core's is reported.
+Outcome RunCores(const Launch &launch, uint64_t outputBytes, const ParallelFor &parallelFor)
 {
     const size_t tasks = parallelFor ? std::clamp<uint64_t>(outputBytes / MIN_TASK_BYTES, 1, launch.blockDim) : 1;
+    std::mutex mutex;
+    Outcome outcome;
+    const auto fail = [&](const Fault &fault) {
+        const std::lock_guard<std::mutex> lock(mutex);
+        if (outcome.finished || fault.core < outcome.findings.front().core) {
+            outcome = {{Finding{fault, std::nullopt}}, false};
+        }
+    };
     const auto runGroup = [&](size_t task) {
-        for (size_t core = launch.blockDim * task / tasks; core < launch.blockDim * (task + 1) / tasks; ++core) {
-            RunCore(launch, static_cast<uint32_t>(core), nullptr);
+        try {
+            for (size_t core = launch.blockDim * task / tasks; core < launch.blockDim * (task + 1) / tasks; ++core) {
+                RunCore(launch, static_cast<uint32_t>(core), nullptr);
+            }
+        } catch (const Fault &fault) {
+            fail(fault);
+        } catch (const std::exception &error) {  // it must not reach the thread pool
+            fail({code::NOT_MODELLED, error.what(), {}});
         }
     };
     if (tasks == 1) {
-        return runGroup(0);
+        runGroup(0);
+    } else {
+        parallelFor(tasks, runGroup);
     }
-    std::vector<std::exception_ptr> failures(tasks);
-    parallelFor(tasks, [&](size_t task) {
-        try {
-            runGroup(task);
-        } catch (...) {
-            failures[task] = std::current_exception();
-        }
-    });
-    for (const std::exception_ptr &failure : failures) {
-        if (failure) {
-            std::rethrow_exception(failure);
-        }
-    }
+    return outcome;
+}
+
+Outcome RunChecked(const Launch &launch, bool autoSync)
+{
+    Checker checker(launch, autoSync);
+    const bool finished = checker.Run();
+    return {checker.Results(), finished};
+}
+
+Json Side(Site site, int64_t core)
+{
+    const bool known = site.file != nullptr;
+    return Json::Object()
+        .Add("file", known ? Json(site.file) : Json())
+        .Add("line", known ? Json(site.line) : Json())
+        .Add("core", core < 0 ? Json() : Json(core));
+}
+
+Json ToJson(const Finding &finding)
+{
+    const Place &place = finding.place;
+    const bool placed = !place.buffer.empty();
+    Json json = Side(finding.site, finding.core);
+    json.Add("code", finding.code).Add("message", finding.message).Add("count", finding.count);
+    json.Add("buffer", placed ? Json(place.buffer) : Json());
+    json.Add("bytes", placed ? Json::Array(std::array{place.begin, place.end}) : Json());
+    return json.Add("other", finding.other ? Side(finding.other->site, finding.other->core) : Json());
 }
 }  // namespace
 
@@ -77,27 +114,28 @@ void Runner::Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *re
 
     // GE launches nothing for an empty output.
     const Dtype dtype = DtypeOf(compiled_.state.inputs.front());
+    Outcome outcome;
     if (outputBytes != 0) {
         g_launches[static_cast<size_t>(dtype)].fetch_add(1, std::memory_order_relaxed);
-        try {
-            RunCores(launch, outputBytes, parallelFor);
-        } catch (const Fault &fault) {
-            ThrowKernelError(compiled_.state, fault);
-        }
+        outcome = options_.checked ? RunChecked(launch, options_.autoSync) : RunCores(launch, outputBytes, parallelFor);
     }
 
     const OpSimObserver observer = options_.observer == 0 ? nullptr : FindObserver(options_.observer);
-    if (observer == nullptr && record == nullptr) {
-        return;
+    const bool heard = observer != nullptr || record != nullptr;
+    if (heard) {
+        Json json = Json::Object();
+        json.Add("node", node.name).Add("op_type", compiled_.state.type).Add("dtype", Info(dtype).name);
+        json.Add("cores", outputBytes == 0 ? 0 : launch.blockDim);
+        json.Add("findings", Json::Array(outcome.findings, ToJson)).Add("finished", outcome.finished);
+        if (observer != nullptr) {
+            observer(&node, json.Text().c_str());
+        }
+        if (record != nullptr) {
+            *record = json;
+        }
     }
-    Json json = Json::Object();
-    json.Add("node", node.name).Add("op_type", compiled_.state.type).Add("dtype", Info(dtype).name);
-    json.Add("cores", outputBytes == 0 ? 0 : launch.blockDim);
-    if (observer != nullptr) {
-        observer(&node, json.Text().c_str());
-    }
-    if (record != nullptr) {
-        *record = json;
+    if (!outcome.finished || (!heard && !outcome.findings.empty())) {
+        ThrowKernelError(compiled_.state, outcome.finished ? outcome.findings.front() : outcome.findings.back());
     }
 }
 

@@ -80,14 +80,20 @@ void Transfer(Core &core, const CopyCall &call, const Padding &padding)
     const Argument &argument = core.launch.arguments[static_cast<size_t>(gm.argument)];
     for (uint32_t burst = 0; burst < call.bursts && core.launch.hasData; ++burst) {
         const uint64_t ub = call.ub.address + burst * layout.pitch;
-        uint8_t *host = argument.data + gm.offset + burst * gmPitch;
+        // The allocator's padding does not exist on the host.
+        const uint64_t offset = std::min(argument.bytes, static_cast<uint64_t>(gm.offset) + burst * gmPitch);
+        const uint64_t bytes = std::min(call.burstBytes, argument.bytes - offset);
+        uint8_t *host = argument.data + offset;
+        if (bytes == 0) {
+            break;
+        }
         if (!call.toUb) {
-            core.ub.Store(host, ub, call.burstBytes);
+            core.ub.Store(host, ub, bytes);
             continue;
         }
         const void *slack = repeatsFirst ? static_cast<const void *>(host) : &padding.value;
         Fill(core, ub, left, slack, elementBytes);
-        core.ub.Load(ub + left, host, call.burstBytes, argument.role == Role::INPUT);
+        core.ub.Load(ub + left, host, bytes, argument.role == Role::INPUT);
         Fill(core, ub + left + call.burstBytes, blocksBytes - left - call.burstBytes, slack, elementBytes);
     }
 }
@@ -109,12 +115,12 @@ void CopyElements(CopyCall call, uint32_t count)
     call.burstBytes = bytes / BLOCK_BYTES * BLOCK_BYTES;
     if (call.burstBytes != bytes) {
         const GmLocation gm = core.CheckGm(call.gm, 0, !call.toUb, call.name, call.site);
+        const auto offset = static_cast<uint64_t>(gm.offset);
         const Fault fault{code::TAIL_DROPPED,
                           Concat("DataCopy of ", bytes, " bytes moves only ", call.burstBytes,
                                  ", in whole 32-byte blocks; use DataCopyPad for the tail"),
                           call.site,
-                          {core.launch.arguments[static_cast<size_t>(gm.argument)].name,
-                           gm.offset + static_cast<int64_t>(call.burstBytes), gm.offset + static_cast<int64_t>(bytes)}};
+                          core.Locate({Space::GM, gm.argument, 1}, offset + call.burstBytes, offset + bytes)};
         if (call.burstBytes == 0) {
             throw fault;
         }
@@ -182,8 +188,9 @@ void ReadScalar(const GmView &tensor, void *value, uint32_t bytes, Site site)
     const GmLocation gm = core.CheckGm(tensor, bytes, false, "GetValue", site);
     ReportScalar(core, "GetValue", false, {Space::GM, gm.argument, bytes}, static_cast<uint64_t>(gm.offset), site);
     const uint64_t zero = 0;
-    const uint8_t *data = core.launch.arguments[static_cast<size_t>(gm.argument)].data;
-    std::memcpy(value, core.launch.hasData ? static_cast<const void *>(data + gm.offset) : &zero, bytes);
+    const Argument &argument = core.launch.arguments[static_cast<size_t>(gm.argument)];
+    const bool exists = core.launch.hasData && static_cast<uint64_t>(gm.offset) + bytes <= argument.bytes;
+    std::memcpy(value, exists ? static_cast<const void *>(argument.data + gm.offset) : &zero, bytes);
 }
 }  // namespace device
 }  // namespace op_sim

@@ -17,6 +17,14 @@ uintptr_t ArgumentAddress(size_t argument)
     return ((argument + 1) << ARGUMENT_SHIFT) + ARGUMENT_MIDDLE;
 }
 
+// How far an access may go. GE rounds each allocation up to a block and adds one more. Only a chip without
+// DataCopyPad has a need for that padding: to read a tail, or to write an output shorter than a block.
+uint64_t Reach(const Chip &chip, const Argument &argument, bool write)
+{
+    const bool needsPadding = !chip.arch.hasDataCopyPad && (!write || argument.bytes < BLOCK_BYTES);
+    return needsPadding ? (argument.bytes + 2 * BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES : argument.bytes;
+}
+
 // Shortcuts rely on inputs staying as they are, so an output must overlap no other argument.
 bool HasSeparateOutputs(const Launch &launch)
 {
@@ -61,6 +69,15 @@ void Core::Warn(Fault fault) const
     }
 }
 
+Place Core::Locate(const Operand &operand, uint64_t begin, uint64_t end) const
+{
+    if (operand.space == Space::UB) {
+        return buffers.Locate(operand.object, begin, end - begin);
+    }
+    const char *name = launch.arguments[static_cast<size_t>(operand.object)].name;
+    return {Concat("'", name, "'"), static_cast<int64_t>(begin), static_cast<int64_t>(end)};
+}
+
 void Core::CheckUb(const UbView &view, uint64_t bytes, uint32_t alignment, const char *call, Site site) const
 {
     const bool live = buffers.IsLive(view);
@@ -72,7 +89,7 @@ void Core::CheckUb(const UbView &view, uint64_t bytes, uint32_t alignment, const
                     Concat(call, " uses a tensor that came from no buffer; get it from a queue or a TBuf"), site};
     }
     const Place place = buffers.Locate(view.buffer, view.address, bytes);
-    const std::string use = Concat(call, " uses bytes ", place.begin, " to ", place.end, " of ", place.buffer);
+    const std::string use = Concat(call, " uses ", Describe(place));
     if (!live) {
         throw Fault{code::USE_AFTER_FREE, use + " after FreeTensor; free it after its last use", site, place};
     }
@@ -95,13 +112,13 @@ GmLocation Core::CheckGm(const GmView &view, uint64_t bytes, bool write, const c
     }
     const Argument &argument = launch.arguments[found];
     const auto offset = static_cast<int64_t>(view.address - ArgumentAddress(found));
-    const bool inside = offset >= 0 && static_cast<uint64_t>(offset) + bytes <= argument.bytes;
+    const bool inside = offset >= 0 && static_cast<uint64_t>(offset) + bytes <= Reach(chip, argument, write);
     if (inside && !(write && argument.role == Role::INPUT)) {
         return {static_cast<int32_t>(found), offset};
     }
-    const Place place{argument.name, offset, offset + static_cast<int64_t>(bytes)};
-    const std::string use = Concat(call, write ? " writes" : " reads", " bytes ", place.begin, " to ", place.end,
-                                   " of '", argument.name, "'");
+    const auto begin = static_cast<uint64_t>(offset);
+    const Place place = Locate({Space::GM, static_cast<int32_t>(found), 1}, begin, begin + bytes);
+    const std::string use = Concat(call, write ? " writes " : " reads ", Describe(place));
     if (!inside) {
         throw Fault{code::GM_OUT_OF_BOUNDS,
                     Concat(use, ", which has ", argument.bytes, "; check the offset and the tail's length"), site,

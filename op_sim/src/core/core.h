@@ -23,6 +23,8 @@ public:
 
     void Warn(Fault fault) const;
 
+    Place Locate(const Operand &operand, uint64_t begin, uint64_t end) const;
+
     // Each throws a Fault unless the access is allowed.
     void CheckUb(const UbView &view, uint64_t bytes, uint32_t alignment, const char *call, Site site) const;
     GmLocation CheckGm(const GmView &view, uint64_t bytes, bool write, const char *call, Site site) const;

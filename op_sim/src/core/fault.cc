@@ -9,6 +9,11 @@ std::string Describe(Site site)
     return Concat(path.substr(path.rfind('/') + 1), ":", site.line);
 }
 
+std::string Describe(const Place &place)
+{
+    return Concat("bytes ", place.begin, " to ", place.end, " of ", place.buffer);
+}
+
 std::string Describe(const Fault &fault)
 {
     std::string text = Concat("[", fault.code, "] ", fault.message);

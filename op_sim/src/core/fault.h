@@ -24,6 +24,12 @@ inline constexpr char WRONG_STATE[] = "wrong-state";
 inline constexpr char TOO_MANY_BUFFERS[] = "too-many-buffers";
 inline constexpr char HANG[] = "hang";
 inline constexpr char UNPAIRED_FLAG[] = "unpaired-flag";
+inline constexpr char UNINITIALISED_READ[] = "uninitialised-read";
+inline constexpr char READ_AFTER_WRITE[] = "read-after-write";
+inline constexpr char WRITE_AFTER_READ[] = "write-after-read";
+inline constexpr char WRITE_AFTER_WRITE[] = "write-after-write";
+inline constexpr char CORE_RACE[] = "core-race";
+inline constexpr char OUTPUT_UNWRITTEN[] = "output-unwritten";
 inline constexpr char INPUT_WRITTEN[] = "input-written";
 inline constexpr char UNSUPPORTED[] = "unsupported-on-chip";
 inline constexpr char NOT_MODELLED[] = "not-modelled";
@@ -46,5 +52,6 @@ struct Fault {
 };
 
 std::string Describe(Site site);
+std::string Describe(const Place &place);
 std::string Describe(const Fault &fault);
 }  // namespace op_sim

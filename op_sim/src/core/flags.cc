@@ -62,7 +62,7 @@ void Flags::Set(Event event, int32_t id, Site site)
     set_[index] |= Bit(id, site);
     setAt_[index][id] = site;
     if (core_.monitor != nullptr) {
-        core_.monitor->OnSetFlag(event, id);
+        core_.monitor->OnSetFlag(event, id, site);
     }
 }
 
@@ -77,7 +77,7 @@ void Flags::Wait(Event event, int32_t id, Site site)
     }
     set_[index] &= static_cast<uint8_t>(~Bit(id, site));
     if (core_.monitor != nullptr) {
-        core_.monitor->OnWaitFlag(event, id);
+        core_.monitor->OnWaitFlag(event, id, site);
     }
 }
 
@@ -122,10 +122,10 @@ void WaitFlag(Event event, int32_t id, Site site)
     Core::Current().flags.Wait(event, id, site);
 }
 
-void Barrier(Pipe pipe, Site)
+void Barrier(Pipe pipe, Site site)
 {
     if (Monitor *monitor = Core::Current().monitor) {
-        monitor->OnBarrier(pipe);
+        monitor->OnBarrier(pipe, site);
     }
 }
 }  // namespace device

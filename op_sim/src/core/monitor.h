@@ -46,9 +46,9 @@ public:
     virtual void OnStart(const Core &) {}
     virtual void OnInstruction(const Instruction &) {}
     virtual void OnAllocate(int32_t /* buffer */) {}
-    virtual void OnSetFlag(Event, int32_t /* id */) {}
-    virtual void OnWaitFlag(Event, int32_t /* id */) {}
-    virtual void OnBarrier(Pipe) {}
+    virtual void OnSetFlag(Event, int32_t /* id */, Site) {}
+    virtual void OnWaitFlag(Event, int32_t /* id */, Site) {}
+    virtual void OnBarrier(Pipe, Site) {}
     // A mistake that a device would run past.
     virtual void OnWarning(const Fault &) {}
     // Lets the monitor end the core early, by throwing this.

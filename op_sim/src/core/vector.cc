@@ -186,9 +186,10 @@ private:
                      std::vector<int32_t> &writtenBy) const
     {
         for (uint32_t i = 0; i <= call_.sourceCount; ++i) {
-            // The hardware allows one dependence between repeats: summing into src1.
-            const bool accumulates =
-                i == 2 && Address(0) == Address(2) && (repeats.repeatStrides[0] == 0 || repeats.repeatStrides[2] == 0);
+            // The hardware allows one dependence between repeats: summing half, float or int32 into src1.
+            const bool accumulates = i == 2 && (bytes_[0] == 4 || call_.dst.dtype == Dtype::FLOAT16) &&
+                                     Address(0) == Address(2) &&
+                                     (repeats.repeatStrides[0] == 0 || repeats.repeatStrides[2] == 0);
             for (const Run *run = begin; run != end; ++run) {
                 const uint64_t start = Start(*run, i);
                 const uint64_t stop = start + run->count * bytes_[i];

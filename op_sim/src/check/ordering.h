@@ -1,0 +1,67 @@
+// Finds accesses of one core that its pipes could perform in either order.
+//
+// Each pipe has a vector clock: how many instructions of every pipe are sure to be complete when its next one starts.
+// Only flags and barriers advance it. Queues count because they are built from flags.
+#pragma once
+
+#include <array>
+
+#include "check/findings.h"
+#include "check/interval_map.h"
+#include "core/core.h"
+
+namespace op_sim {
+class Ordering {
+public:
+    Ordering(const Core &core, bool autoSync, Findings &findings);
+
+    void OnInstruction(const Instruction &instruction);
+    void OnSetFlag(Event event, int32_t id);
+    void OnWaitFlag(Event event, int32_t id);
+    void OnBarrier(Pipe pipe);
+
+private:
+    using Clock = std::array<uint64_t, PIPE_COUNT>;
+
+    struct Access {
+        uint64_t number = 0;  // on its pipe, from 1; 0 is no access
+        Pipe pipe = Pipe::S;
+        const char *name = nullptr;
+        Site site{};
+
+        bool operator==(const Access &other) const { return number == other.number && pipe == other.pipe; }
+    };
+
+    struct History {
+        Access write;
+        std::array<Access, PIPE_COUNT> reads;  // the last of each pipe since that write
+
+        bool operator==(const History &other) const { return write == other.write && reads == other.reads; }
+    };
+
+    struct Touch {
+        Operand operand;
+        uint64_t begin;
+        uint64_t end;
+        bool write;
+    };
+
+    void ListTouches(const Instruction &instruction);
+    void Check(const Access &now, const Touch &touch);
+    bool Ordered(const Access &before, const Access &now);
+    Clock AfterAllOf(Pipe pipe) const;
+    void Learn(Pipe pipe, const Clock &clock);
+    IntervalMap<History> &Memory(const Operand &operand);
+    void ForgetSettledStores(IntervalMap<History> &memory) const;
+
+    const Core &core_;
+    const bool autoSync_;
+    Findings &findings_;
+    Clock issued_{};
+    std::array<Clock, PIPE_COUNT> known_{};
+    Clock flags_[PIPE_COUNT * PIPE_COUNT][EVENT_IDS] = {};
+    IntervalMap<History> ub_;
+    std::vector<IntervalMap<History>> gm_;
+    std::vector<Touch> touches_;
+};
+}  // namespace op_sim
