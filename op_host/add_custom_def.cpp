@@ -28,6 +28,18 @@ public:
         DeclarePorts(*this, {ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_INT8, ge::DT_UINT8, ge::DT_INT16,
                              ge::DT_UINT16, ge::DT_INT32, ge::DT_UINT32, ge::DT_INT64, ge::DT_UINT64});
         AICore().SetTiling(optiling::TileAddCustom).AddConfig("ascend910b").AddConfig("ascend910_93");
+
+        // These chips only saturate, which rules out the wider unsigned and the 64-bit types.
+        OpAICoreConfig inference;
+        DeclarePorts(inference, {ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_INT8, ge::DT_UINT8, ge::DT_INT16, ge::DT_INT32});
+        // What AddConfig turns on when it is given no configuration.
+        inference.DynamicCompileStaticFlag(true)
+            .DynamicFormatFlag(true)
+            .DynamicRankSupportFlag(true)
+            .DynamicShapeSupportFlag(true)
+            .NeedCheckSupportFlag(false)
+            .PrecisionReduceFlag(true);
+        AICore().AddConfig("ascend310p", inference).AddConfig("ascend310b", inference);
     }
 };
 

@@ -34,17 +34,29 @@ public:
 
     __aicore__ inline void Process()
     {
-        for (int64_t start = begin_; start < end_; start += tileLanes_) {
-            const Span tile{start, static_cast<uint32_t>(Smaller<int64_t>(tileLanes_, end_ - start))};
-            CopyIn(tile);
-            Compute(tile);
-            CopyOut(tile);
+        constexpr uint32_t blockLanes = BLOCK_BYTES / sizeof(Lane);
+        const bool stepsBack = STORES_WHOLE_BLOCKS && end_ > blockLanes && end_ % blockLanes != 0;
+        const int64_t stop = stepsBack ? end_ - end_ % blockLanes : end_;
+        for (int64_t start = begin_; start < stop; start += tileLanes_) {
+            ProcessTile(Span{start, static_cast<uint32_t>(Smaller<int64_t>(tileLanes_, stop - start))});
+        }
+        // A whole block that ends where the output does. It overlaps the last tile, which is this core's too.
+        if (stepsBack) {
+            PipeBarrier<PIPE_MTE3>();
+            ProcessTile(Span{end_ - blockLanes, blockLanes});
         }
         x_.Finish();
         y_.Finish();
     }
 
 private:
+    __aicore__ inline void ProcessTile(const Span &tile)
+    {
+        CopyIn(tile);
+        Compute(tile);
+        CopyOut(tile);
+    }
+
     __aicore__ inline void CopyIn(const Span &tile)
     {
         x_.CopyIn(tile);

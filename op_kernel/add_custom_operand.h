@@ -2,9 +2,14 @@
 #ifndef ADD_CUSTOM_OPERAND_H
 #define ADD_CUSTOM_OPERAND_H
 
-#include "add_custom_copy.h"
 #include "add_custom_expander.h"
 #include "add_custom_layout.h"
+
+#if __CCE_AICORE__ == 200
+#include "add_custom_copy_310p.h"
+#else
+#include "add_custom_copy_pad.h"
+#endif
 
 namespace AddCustomOp {
 template <typename Lane>

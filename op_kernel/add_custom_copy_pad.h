@@ -1,10 +1,12 @@
-// Copies of any length between GM and UB. A load may fill the rest of its last block with anything.
-#ifndef ADD_CUSTOM_COPY_H
-#define ADD_CUSTOM_COPY_H
+// Copies of any length, for Atlas A2, A3 and the Ascend 310B. A load may fill the rest of its last block with anything.
+#ifndef ADD_CUSTOM_COPY_PAD_H
+#define ADD_CUSTOM_COPY_PAD_H
 
 #include "add_custom_common.h"
 
 namespace AddCustomOp {
+constexpr bool STORES_WHOLE_BLOCKS = false;
+
 template <typename Lane>
 __aicore__ inline void LoadLanes(const LocalTensor<Lane> &dst, const GlobalTensor<Lane> &src, uint32_t count)
 {
