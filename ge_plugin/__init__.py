@@ -3,6 +3,7 @@
 from ge_plugin.atc import convert
 from ge_plugin.checking import CheckReport, check
 from ge_plugin.errors import GePluginError, MissingCannError, ModelError, ToolError, UsageError
+from ge_plugin.findings import Finding
 from ge_plugin.native import get_library_path, supported_dtypes
 from ge_plugin.om import OmInfo, read_om
 from ge_plugin.om_verification import OmReport, verify_om
@@ -11,6 +12,7 @@ from ge_plugin.verification import VerifyReport, verify
 
 __all__ = [
     "CheckReport",
+    "Finding",
     "GePluginError",
     "InferenceSession",
     "MissingCannError",

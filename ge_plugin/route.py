@@ -16,7 +16,7 @@ def require_npu() -> str:
         raise MissingCannError("the CANN toolkit has no atc")
     soc = acl.device_soc()
     if soc is None:
-        raise MissingCannError("no NPU was found")
+        raise MissingCannError("ACL finds no NPU (`addcustom doctor` says why)")
     try:
         name: str = default_library().chip(soc)["name"]
     except UsageError as error:

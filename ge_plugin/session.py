@@ -96,7 +96,7 @@ class InferenceSession(CheckedRunner):
 
     An ONNX model has each AddCustom node run on the host model of `soc`, by default Ascend910B4.
     `threads` sizes the thread pool. `optimize=False` turns graph optimisations off. `checked`
-    is passed to the host model as its option of that name. An .om knows its own chip.
+    runs each kernel under the checker, and a finding is an error. An .om knows its own chip.
     """
 
     def __init__(

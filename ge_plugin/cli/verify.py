@@ -30,6 +30,11 @@ from ge_plugin.tensors import format_shape
 @options.input_files
 @options.input_shapes
 @options.seed
+@click.option(
+    "--auto-sync/--no-auto-sync",
+    default=True,
+    help="Count on the compiler's automatic synchronisation.",
+)
 @options.as_json
 def verify(
     model: Path,
@@ -41,6 +46,7 @@ def verify(
     input_files: dict[str, Path],
     input_shapes: InputShapes,
     seed: int,
+    auto_sync: bool,
     as_json: bool,
 ) -> None:
     """Compare each AddCustom node with NumPy, bit for bit, or an .om with the host."""
@@ -52,7 +58,9 @@ def verify(
     report: verification.VerifyReport | OmReport
     if om is None:
         soc = DEFAULT_SOC if soc is None else soc
-        report = verification.verify(model, feeds, soc=soc, input_shapes=input_shapes, seed=seed)
+        report = verification.verify(
+            model, feeds, soc=soc, input_shapes=input_shapes, seed=seed, auto_sync=auto_sync
+        )
     else:
         report = verify_om(
             model,
@@ -80,12 +88,14 @@ def show(report: verification.VerifyReport) -> None:
         ("node", "dtype", "elements", "mismatches", "first index", "max ULP", "result"),
         map(_row, report.nodes),
     )
+    for finding in report.findings:
+        say(str(finding))
     _say_inputs(report.input_shapes)
     if report.launches:
         launches = (f"{count} {dtype}" for dtype, count in report.launches.items())
         say(f"Kernel launches on the host model of {report.soc}: {', '.join(launches)}")
     if report.ok:
-        say(f"{report.summary}.")
+        say(f"{report.summary}. The checker found nothing.")
 
 
 def show_om(report: OmReport) -> None:

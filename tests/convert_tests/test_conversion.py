@@ -26,7 +26,6 @@ from support import (
 )
 
 import onnx_export
-from ge_plugin.atc import conversion
 from ge_plugin.cli import main
 from ge_plugin.errors import MissingCannError, ModelError, ToolError, UsageError
 from ge_plugin.om import read_om
@@ -142,11 +141,9 @@ def test_flags(convert, atc, options, flags):
     assert {name: found[name] for name in found.keys() - {"model", "output"}} == flags
 
 
-def test_a_chip_without_a_float32_cube_keeps_only_our_operator_exact(convert, atc, monkeypatch):
-    rule = conversion.precision_mode
-    monkeypatch.setattr(conversion, "precision_mode", lambda _, mode: rule("ascend310p", mode))
+def test_a_chip_without_a_float32_cube_keeps_only_our_operator_exact(convert, atc):
     with pytest.warns(UserWarning, match="float16 except in AddCustom"):
-        convert(relu_model())
+        convert(relu_model(), soc="310p3")
     assert last_flags(atc)["precision_mode_v2"] == "fp16"
     assert fake_atc.calls(atc)[-1]["files"] == {"keep_dtype": "OpType::AddCustom\n"}
 

@@ -84,10 +84,10 @@ def test_an_unreadable_model_raises_this_packages_error():
 def test_a_wrongly_declared_output_is_a_problem():
     model = add_model()
     model.graph.output[0].type.tensor_type.elem_type = 6
-    (problem,) = ge_plugin.check(model).problems
+    (problem,) = check(model).problems
     assert "gives float32, but the model declares 'z' as int32" in problem
 
 
 def test_a_problem_names_its_node_once():
-    (problem,) = ge_plugin.check(add_model([2, 3], [4], name="sum")).problems
+    (problem,) = check(add_model([2, 3], [4], name="sum")).problems
     assert problem.count("'sum'") == 1

@@ -28,9 +28,11 @@ def test_all_88_adds_run_on_the_kernel_with_equal_bits(path, launches, capsys):
     assert sum(launches().values()) == 2 * 88
 
 
-def test_every_node_is_tiled_and_verified(path):
-    model, shapes = onnx_export.replace_adds(path).model, {"input_ids": (2, 16)}
-    plans = ge_plugin.check(model, input_shapes=shapes).nodes
+@pytest.mark.parametrize("soc", ["910B4", "910_9391", "310P3", "310B4"])
+def test_every_node_is_tiled_and_verified_with_no_finding(path, soc):
+    model, shapes = onnx_export.replace_adds(path).model, {"input_ids": (2, 77)}
+    plans = ge_plugin.check(model, soc=soc, input_shapes=shapes).nodes
     assert [plan.cores is not None for plan in plans] == [True] * 88
-    report = ge_plugin.verify(model, input_shapes=shapes)
+    report = ge_plugin.verify(model, soc=soc, input_shapes=shapes)
+    assert report.findings == []
     assert [node.status for node in report.nodes] == ["exact"] * 88

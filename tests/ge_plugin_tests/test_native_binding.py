@@ -11,7 +11,8 @@ def test_run_gives_the_outputs_and_the_launch(launches):
     x, y = random_array((3, 5), "bfloat16").T, random_array((), "bfloat16")
     (z,), launch = default_library().run([x, y], soc="910b1", name="加", checked=True)
     assert_same_bits(z, np.ascontiguousarray(x + y))
-    assert launch == {"node": "加", "op_type": "AddCustom", "dtype": "bfloat16", "cores": 1}
+    facts = {"node": "加", "op_type": "AddCustom", "dtype": "bfloat16", "cores": 1}
+    assert launch == {**facts, "findings": [], "finished": True}
     assert launches() == {"bfloat16": 1}
 
 

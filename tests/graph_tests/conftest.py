@@ -12,6 +12,7 @@ import ge_plugin
 class Route:
     soc: str
     folder: Path
+    is_device: bool = False
 
     def convert(self, model, **options):
         return ge_plugin.convert(model, self.folder / "model.om", soc=self.soc, **options)
@@ -27,7 +28,7 @@ def stand_in_toolkit(tmp_path_factory, stand_in_library):
 @pytest.fixture(params=["stand-ins", pytest.param("device", marks=pytest.mark.npu)])
 def route(request, tmp_path, monkeypatch):
     if request.param == "device":
-        yield Route(request.getfixturevalue("device_soc"), tmp_path)
+        yield Route(request.getfixturevalue("device_soc"), tmp_path, is_device=True)
         return
     toolkit = request.getfixturevalue("stand_in_toolkit")
     for name in ("TOOLKIT_HOME", "OPP_PATH", "CUSTOM_OPP_PATH"):

@@ -81,6 +81,22 @@ def test_float32_is_not_computed_in_float16(route):
     assert run(route.convert(add_model([2], [2])), x=x, y=y).tolist() == [120000, 2049]
 
 
+@pytest.mark.parametrize("dtype", ["int16", "int32", "float16", "float32"])
+def test_overflow_is_recorded(route, dtype, record_property, capsys):
+    """No source says how a 310P or 310B overflows in all of these, so the answer is printed."""
+    largest = (np.iinfo if "int" in dtype else np.finfo)(dtype).max
+    x = np.full(8, largest, dtype)
+    with np.errstate(over="ignore"):
+        behaviours = {(x + x)[0]: "as NumPy", largest: "saturates"}
+    found = run(route.convert(add_model([8], [8], dtype)), x=x, y=x)[0]
+    behaviour = behaviours.get(found, f"gives {found}")
+    record_property(f"{dtype} overflow on {route.soc}", behaviour)
+    if route.is_device:
+        with capsys.disabled():
+            print(f"\n{dtype} overflow on {route.soc}: {behaviour}")
+    assert behaviour == "as NumPy" or (behaviour == "saturates" and "310" in route.soc)
+
+
 @pytest.mark.parametrize("opset", [11, 17, 21])
 def test_beside_a_standard_operator(route, opset):
     om = route.convert(relu_then_add([4, 33], opset))

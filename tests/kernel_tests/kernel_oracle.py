@@ -9,6 +9,12 @@ from ge_plugin.native import Operand, default_library
 
 GUARD = 64
 CHIPS = {chip["name"]: chip for chip in default_library().describe()["chips"]}
+# Each build of the kernel, on one chip that runs it.
+BUILDS = [
+    (soc, dtype)
+    for soc in ("Ascend910B4", "Ascend310P3", "Ascend310B4")
+    for dtype in CHIPS[soc]["dtypes"]
+]
 
 
 def random_bits(shape, dtype, seed):
@@ -22,22 +28,35 @@ def tiling(x_shape, y_shape, dtype, soc="910B4"):
     return default_library().plan(operands, soc=soc)["tiling"]
 
 
-def expected_sum(x, y):
+def expected_sum(x, y, soc):
     with np.errstate(all="ignore"):
-        return np.asarray(x + y)
+        total = np.asarray(x + y)
+    if "310" in soc and total.dtype == "float16":
+        return np.where(np.isnan(total), np.float16(0), np.clip(total, -65504, 65504)).astype(
+            "float16"
+        )
+    if "310" in soc and total.dtype in ("int16", "int32"):
+        limits = np.iinfo(total.dtype)
+        return np.asarray(np.clip(x.astype("int64") + y, limits.min, limits.max), total.dtype)
+    return total
 
 
 def assert_adds(x, y, soc="910B4"):
-    expected = expected_sum(x, y)
-    memory = np.full(expected.nbytes + 2 * GUARD, 0xA5, np.uint8)
-    z = memory[GUARD:-GUARD].view(expected.dtype).reshape(expected.shape)
+    """Once with every shortcut, and once under the checker with no help from the compiler."""
+    expected = expected_sum(x, y, soc)
+    for checked in (False, True):
+        memory = np.full(expected.nbytes + 2 * GUARD, 0xA5, np.uint8)
+        z = memory[GUARD:-GUARD].view(expected.dtype).reshape(expected.shape)
 
-    default_library().run([x, y], soc=soc, outputs=[z])
+        _, launch = default_library().run(
+            [x, y], soc=soc, outputs=[z], checked=checked, auto_sync=False
+        )
 
-    assert (memory[:GUARD] == 0xA5).all() and (memory[-GUARD:] == 0xA5).all()
-    # IEEE 754 leaves a NaN's payload open.
-    both_nan = (z != z) & (expected != expected)
-    assert_same_bits(np.where(both_nan, expected, z), expected)
+        assert launch["findings"] == []
+        assert (memory[:GUARD] == 0xA5).all() and (memory[-GUARD:] == 0xA5).all()
+        # IEEE 754 leaves a NaN's payload open.
+        both_nan = (z != z) & (expected != expected)
+        assert_same_bits(np.where(both_nan, expected, z), expected)
 
 
 def assert_shapes_add(x_shape, y_shape, dtype, soc="910B4", seed=0):

@@ -15,7 +15,11 @@ HOST_SOURCES = sorted(
     for pattern in ("op_proto/*.cc", "op_host/*.cpp", "ge_plugin/framework/*.cc")
     for path in ROOT.glob(pattern)
 )
-ARCHITECTURES = {"ascend910b": ["-D__CCE_AICORE__=220", "-D__DAV_C220__"]}
+ARCHITECTURES = {
+    "ascend910b": ["-D__CCE_AICORE__=220", "-D__DAV_C220__"],
+    "ascend310p": ["-D__CCE_AICORE__=200", "-D__DAV_M200__"],
+    "ascend310b": ["-D__CCE_AICORE__=300", "-D__DAV_M300__"],
+}
 CPP_TYPES = {"float32": "float", "float16": "half"}
 KERNELS = sorted(
     {

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kernel_oracle import CHIPS, assert_adds, assert_shapes_add, random_bits, tiling
+from kernel_oracle import BUILDS, CHIPS, assert_adds, assert_shapes_add, random_bits, tiling
 from support import DTYPES
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
@@ -40,22 +40,22 @@ def test_any_broadcast_on_any_chip(dtype, data):
     assert_shapes_add(x_shape, y_shape, dtype, soc, data.draw(st.integers(0, 1000)))
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
-def test_every_short_length(dtype):
+@pytest.mark.parametrize(("soc", "dtype"), BUILDS)
+def test_every_short_length(soc, dtype):
     for length in range(1, 131):
-        assert_shapes_add([length], [length], dtype)
-        assert_shapes_add([length], [], dtype)
+        assert_shapes_add([length], [length], dtype, soc)
+        assert_shapes_add([length], [], dtype, soc)
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
-def test_lengths_around_tile_and_core_boundaries(dtype):
+@pytest.mark.parametrize(("soc", "dtype"), BUILDS)
+def test_lengths_around_tile_and_core_boundaries(soc, dtype):
     size = np.dtype(dtype).itemsize
-    largest = tiling([1 << 30], [1 << 30], dtype)
+    largest = tiling([1 << 30], [1 << 30], dtype, soc)
     cores, tile = largest["cores"], largest["tile_elements"]
     small = [512, 16384, 2 * 16384, 3 * 16384, cores * 16384, cores * 32768]
     edges = [*(count // size for count in small), *(cores * tile * tiles for tiles in (1, 2, 3))]
     for edge, step in itertools.product(edges, (-1, 0, 1)):
-        assert_shapes_add([edge + step], [edge + step], dtype)
+        assert_shapes_add([edge + step], [edge + step], dtype, soc)
 
 
 PATTERNS = {
@@ -78,18 +78,18 @@ PATTERNS = {
 }
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(("soc", "dtype"), BUILDS)
 @pytest.mark.parametrize("pattern", PATTERNS)
-def test_pattern_on_either_side(pattern, dtype):
+def test_pattern_on_either_side(pattern, soc, dtype):
     for x_shape, y_shape in itertools.permutations(PATTERNS[pattern]):
-        assert_shapes_add(x_shape, y_shape, dtype)
+        assert_shapes_add(x_shape, y_shape, dtype, soc)
 
 
-@pytest.mark.parametrize("dtype", ["int8", "uint8"])
-def test_every_pair_of_bytes(dtype):
+@pytest.mark.parametrize(("soc", "dtype"), [build for build in BUILDS if "int8" in build[1]])
+def test_every_pair_of_bytes(soc, dtype):
     values = np.arange(256, dtype=np.uint8).view(dtype)
-    assert_adds(np.repeat(values, 256), np.tile(values, 256))
-    assert_adds(np.tile(values, (256, 2)), values[:, None])
+    assert_adds(np.repeat(values, 256), np.tile(values, 256), soc)
+    assert_adds(np.tile(values, (256, 2)), values[:, None], soc)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
@@ -104,6 +104,22 @@ def test_carries_between_halves(dtype):
     halves = np.array([0, 1, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF], np.uint64)
     values = (halves[:, None] << np.uint64(32) | halves).reshape(-1).view(dtype)
     assert_adds(values[:, None], values)
+
+
+def test_checking_takes_no_more_memory_for_larger_tensors(child_environment):
+    program = """
+import resource, numpy
+from ge_plugin.native import default_library
+x, z = numpy.ones(1 << 26, "float32"), numpy.ones(1 << 26, "float32")
+for size in (1 << 20, 1 << 26):
+    default_library().run([x[:size], x[:size]], outputs=[z[:size]], soc="310B1", checked=True)
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+    output = subprocess.check_output(
+        [sys.executable, "-c", program], env=child_environment, cwd="/"
+    )
+    small_kib, large_kib = map(int, output.split())
+    assert large_kib - small_kib < 512
 
 
 def test_loops_for_cpus_without_avx2(child_environment, tmp_path):
