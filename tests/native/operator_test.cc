@@ -6,31 +6,11 @@
 #include <thread>
 
 #include "api/runner.h"
-#include "model/dtypes.h"
+#include "operator_node.h"
 
 using namespace op_sim;
 
 namespace {
-using Shape = std::vector<int64_t>;
-
-struct Node {
-    Node(Dtype dtype, Shape xShape, Shape yShape) : shapes{std::move(xShape), std::move(yShape)}
-    {
-        for (size_t i = 0; i < 2; ++i) {
-            tensors[i] = {Info(dtype).onnxType,
-                          static_cast<int32_t>(shapes[i].size()),
-                          shapes[i].data(),
-                          nullptr,
-                          nullptr,
-                          nullptr};
-        }
-    }
-
-    Shape shapes[2];
-    OpSimTensor tensors[3] = {};
-    OpSimNode request{"node", "custom::1::AddCustom", nullptr, tensors, 2, tensors + 2, 1};
-};
-
 // Follows the stores of all cores, which must be one unbroken sequence.
 struct Coverage : Monitor {
     void OnInstruction(const Instruction &instruction) override
@@ -75,7 +55,7 @@ void OnTwoThreads(size_t count, const std::function<void(size_t)> &task)
 
 // Tensors are exactly their size on the heap, so a sanitizer sees any stray byte.
 template <typename T, typename Sum>
-void CheckRandomBroadcasts(Dtype dtype, Sum sum)
+void CheckRandomBroadcasts(const char *soc, Dtype dtype, Sum sum)
 {
     std::mt19937_64 random(static_cast<uint64_t>(dtype));
     const int64_t sizes[] = {1, 2, 3, 7, 16, 33, 128, 512, 1001};
@@ -95,7 +75,10 @@ void CheckRandomBroadcasts(Dtype dtype, Sum sum)
                           [&] { return std::is_integral_v<T> ? T(random()) : T(random() % 1000); });
             node.tensors[i].data = data[i].data();
         }
-        Runner(node.request, Options()).Run(node.request, OnTwoThreads, nullptr);
+        Options options;
+        options.chip = FindChip(soc);
+        options.checked = round % 4 == 0;
+        Runner(node.request, options).Run(node.request, OnTwoThreads, nullptr);
         size_t wrong = 0;
         for (size_t i = 0; i < data[2].size(); ++i) {
             wrong += data[2][i] != sum(data[0][SourceIndex(i, z, x)], data[1][SourceIndex(i, z, y)]) ? 1 : 0;
@@ -105,9 +88,9 @@ void CheckRandomBroadcasts(Dtype dtype, Sum sum)
 }
 
 template <typename T>
-void CheckRandomBroadcasts()
+void CheckRandomBroadcasts(const char *soc = DEFAULT_CHIP)
 {
-    CheckRandomBroadcasts<T>(DtypeOf<T>(), [](T a, T b) { return T(a + b); });
+    CheckRandomBroadcasts<T>(soc, DtypeOf<T>(), [](T a, T b) { return T(a + b); });
 }
 }  // namespace
 
@@ -119,6 +102,8 @@ TEST_CASE("random broadcasts match a plain loop")
     CheckRandomBroadcasts<uint16_t>();
     CheckRandomBroadcasts<uint32_t>();
     CheckRandomBroadcasts<uint64_t>();
+    CheckRandomBroadcasts<uint8_t>("310P3");
+    CheckRandomBroadcasts<float>("310P3");
 }
 
 TEST_CASE("cores cover any length exactly, split at 512 bytes, with even shares and none idle")
