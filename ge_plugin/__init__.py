@@ -1,4 +1,4 @@
-"""Check, run, verify and convert ONNX models that hold custom::AddCustom."""
+"""Check, run, verify, profile and convert ONNX models that hold custom::AddCustom."""
 
 from ge_plugin.atc import convert
 from ge_plugin.checking import CheckReport, check
@@ -7,6 +7,7 @@ from ge_plugin.findings import Finding
 from ge_plugin.native import get_library_path, supported_dtypes
 from ge_plugin.om import OmInfo, read_om
 from ge_plugin.om_verification import OmReport, verify_om
+from ge_plugin.profiling import ProfileReport, profile
 from ge_plugin.session import InferenceSession
 from ge_plugin.verification import VerifyReport, verify
 
@@ -19,12 +20,14 @@ __all__ = [
     "ModelError",
     "OmInfo",
     "OmReport",
+    "ProfileReport",
     "ToolError",
     "UsageError",
     "VerifyReport",
     "check",
     "convert",
     "get_library_path",
+    "profile",
     "read_om",
     "supported_dtypes",
     "verify",

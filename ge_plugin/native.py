@@ -108,10 +108,11 @@ class OperatorLibrary:
         name: str = "node",
         origin: str | None = None,
         attributes: str | None = None,
+        **options: object,
     ) -> Json:
         """Run the parser plugin, inference and, when all shapes are known, tiling."""
         node = self._node(name, origin, attributes, [_tensor(each) for each in inputs], [])
-        return _answer(self._c.OpSimPlan(node, self._options(soc)))
+        return _answer(self._c.OpSimPlan(node, self._options(soc, **options)))
 
     def run(
         self,

@@ -16,6 +16,7 @@ _VERBS = (
     "check",
     "run",
     "verify",
+    "profile",
     "convert",
     "inspect",
     "build",

@@ -1,0 +1,151 @@
+"""addcustom profile"""
+
+import difflib
+import json
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from ge_plugin import profiling
+from ge_plugin.cli import options
+from ge_plugin.cli.files import require_new_output
+from ge_plugin.cli.output import print_json, print_table, say
+from ge_plugin.errors import ModelError, UsageError
+from ge_plugin.feeds import InputShapes
+from ge_plugin.profiling import NodeProfile, ProfileReport
+from ge_plugin.tensors import format_shape
+from ge_plugin.timeline_svg import draw_timeline
+from ge_plugin.timeline_trace import chrome_trace
+from ge_plugin.wording import counted
+from onnx_export.model_io import atomic_output, external_files, load_model
+
+
+@click.command()
+@options.model
+@options.soc
+@options.input_shapes
+@click.option("-o", "--output", type=options.PATH, help="Draw one core's pipes in this .svg file.")
+@click.option("--node", metavar="NAME", help="The node that -o draws; the slowest if unset.")
+@click.option("--trace", type=options.PATH, help="Write all cores to this Chrome trace file.")
+@options.as_json
+def profile(
+    model: Path,
+    soc: str,
+    input_shapes: InputShapes,
+    output: Path | None,
+    node: str | None,
+    trace: Path | None,
+    as_json: bool,
+) -> None:
+    """Count each AddCustom node's traffic and instructions, and model its time on an NPU."""
+    if node is not None and output is None:
+        raise UsageError("--node chooses what -o draws; add -o timeline.svg")
+    _require_outputs(model, output, trace)
+    report = profiling.profile(model, soc=soc, input_shapes=input_shapes)
+    profiled = any(each.gm_bytes is not None for each in report.nodes)
+    files, notes = _render(report, output, node, trace) if profiled else ({}, [])
+    with ExitStack() as stack:  # neither file appears until both are written
+        for path, content in files.items():
+            stack.enter_context(atomic_output(path)).write_bytes(content)
+
+    notes = [*report.notes, *notes]
+    if as_json:
+        print_json({**report.to_dict(), "notes": notes})
+    else:
+        _show(report)
+    if not profiled:
+        raise ModelError(f"nothing was profiled: {notes[0]}")
+    if not as_json:
+        for line in [*(f"Note: {note}" for note in notes), *(f"Wrote {path}" for path in files)]:
+            say(line)
+
+
+def _require_outputs(model: Path, picture: Path | None, trace: Path | None) -> None:
+    for path in filter(None, (picture, trace)):
+        require_new_output(path, [model])
+        if path.exists():
+            require_new_output(path, external_files(load_model(model)))
+    if picture and picture.suffix.lower() != ".svg":
+        raise UsageError(f"-o got {picture}, but it draws SVG; give a name that ends in .svg")
+    if picture and trace and os.path.realpath(picture) == os.path.realpath(trace):
+        raise UsageError(f"-o and --trace both name {picture}; give each its own file")
+
+
+def _render(
+    report: ProfileReport, picture: Path | None, name: str | None, trace: Path | None
+) -> tuple[dict[Path, bytes], list[str]]:
+    """The content of each file, and notes on what it leaves out."""
+    timed = [node for node in report.nodes if node.modelled_us is not None]
+    if (picture or trace) and not timed:
+        raise UsageError(
+            f"{report.soc} has no cost model, so there is no timeline; drop -o and --trace to "
+            "get the counts, or choose an Atlas A2 or A3 chip such as --soc 910B4"
+        )
+    files, notes = {}, []
+    if picture:
+        files[picture] = draw_timeline(_node_to_draw(report, name), report.soc)
+    if trace:
+        content = chrome_trace(timed, report.soc)
+        files[trace] = json.dumps(content, separators=(",", ":")).encode()
+        if content["otherData"]["truncated"]:
+            kept = counted(content["otherData"]["events_per_core"], "instruction")
+            notes.append(f"the trace is cut: it holds the first {kept} of each node on each core")
+    return files, notes
+
+
+def _node_to_draw(report: ProfileReport, name: str | None) -> NodeProfile:
+    nodes = {node.name: node for node in report.nodes}
+    if name is None:
+        node = max(report.nodes, key=lambda each: (each.modelled_us or 0, each.cores is not None))
+    elif name in nodes:
+        node = nodes[name]
+    else:
+        nearest = ", ".join(map(repr, difflib.get_close_matches(name, nodes, cutoff=0)))
+        raise UsageError(f"the model has no AddCustom node {name!r}; the nearest: {nearest}")
+    if not node.modelled_us:
+        reason = "an empty output" if node.cores == 0 else "an open shape, which --input-shape sets"
+        raise ModelError(f"nothing to draw: node {node.name!r} has {reason}")
+    return node
+
+
+def _show(report: ProfileReport) -> None:
+    print_table(
+        ("node", "dtype", "inputs", "cores", "UB bytes", "imbalance", "modelled us", "bound"),
+        map(_summary, report.nodes),
+    )
+    if counted_nodes := [node for node in report.nodes if node.gm_bytes is not None]:
+        say()
+        traffic = ("GM read", "GM written", "/ minimum", "copies in+out", "bytes a copy")
+        headers = ("node", *traffic, "vector", "scalar", "bank conflicts")
+        print_table(headers, map(_counts, counted_nodes))
+        say(
+            f"Counts for {report.soc} ({counted(report.vector_cores, 'vector core')}) are exact. "
+            "Times are modelled, not measured."
+        )
+
+
+def _summary(node: NodeProfile) -> tuple[object, ...]:
+    inputs = " ".join(map(format_shape, node.input_shapes))
+    load = (node.cores, node.ub_bytes, _rounded(node.imbalance))
+    return (node.name, node.dtype, inputs, *load, _rounded(node.modelled_us), node.bound)
+
+
+def _counts(node: NodeProfile) -> tuple[object, ...]:
+    ratio = node.gm_bytes / node.min_gm_bytes if node.gm_bytes and node.min_gm_bytes else None
+    return (
+        node.name,
+        node.gm_read_bytes,
+        node.gm_written_bytes,
+        _rounded(ratio),
+        f"{node.copies_in}+{node.copies_out}",
+        f"{node.smallest_copy_bytes}-{node.largest_copy_bytes}",
+        node.vector_instructions,
+        node.scalar_instructions,
+        node.bank_conflicts,
+    )
+
+
+def _rounded(value: float | None) -> str | None:
+    return None if value is None else f"{value:.2f}"
