@@ -18,6 +18,9 @@ if(NOT SKBUILD_STATE STREQUAL "editable")
     install(DIRECTORY op_host op_kernel op_proto DESTINATION ge_plugin/sources)
 endif()
 
+add_executable(add_tuning EXCLUDE_FROM_ALL examples/add_tuning/main.cc)
+target_link_libraries(add_tuning PRIVATE op_sim)
+
 if(ADDCUSTOM_NATIVE_TESTS)
     enable_testing()
     add_subdirectory(tests/native)

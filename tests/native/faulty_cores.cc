@@ -29,6 +29,18 @@ TEST_CASE("a core loads what another stores")
     });
 }
 
+TEST_CASE("a core stores what an earlier one loads")
+{
+    Reports("core-race").In("'z'", 128, 160).OnCore(1, 0).Cores(2).Of([](const Gm &gm, bool faulty) {
+        Rig rig;
+        Duplicate(rig.a, 1.0F, N);
+        Barrier();
+        BLAMED(DataCopy(gm.Z()[GetBlockIdx() * 32], rig.a, 32));
+        Barrier();
+        OTHER(DataCopy(rig.b, gm.Z()[faulty ? 32 : GetBlockIdx() * 32], 8));
+    });
+}
+
 TEST_CASE("the split drops its remainder")
 {
     Reports("output-unwritten").In("'z'", 252, 256).OnCore(2).Cores(3).Of([](const Gm &gm, bool faulty) {

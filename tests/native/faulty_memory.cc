@@ -100,9 +100,9 @@ TEST_CASE("six buffers of 32 KiB do not fit the UB of an A2")
     const auto kernel = [](const Gm &, bool faulty) {
         TPipe pipe;
         TQue<TPosition::VECIN, 1> queue;
-        BLAMED(pipe.InitBuffer(queue, 6, faulty ? 32768 : 32704));
+        BLAMED(pipe.InitBuffer(queue, 6, faulty ? 32800 : 32768));
     };
-    auto expected = Stops("ub-overflow").In("UB", 163840, 196608).NoOutput();
+    auto expected = Stops("ub-overflow").In("UB", 164000, 196800).NoOutput();
     expected.Of(kernel);
     expected.Chip("310P3").RequireClean(kernel, true);
 }

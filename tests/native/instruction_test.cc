@@ -116,7 +116,7 @@ TEST_CASE("a call that the hardware would not survive is an error that names the
                [](const Gm &gm, TPipe &pipe) { DataCopy(Scratch(pipe, 8), gm.X()[1017], 8); });
     CheckFault(code::GM_OUT_OF_BOUNDS, "SetGlobalBuffer",
                [](const Gm &, TPipe &pipe) { DataCopy(Scratch(pipe, 8), GlobalTensor<float>(), 8); });
-    CheckFault(code::UB_OVERFLOW, "UB is full", [](const Gm &, TPipe &pipe) { Scratch(pipe, 49152); });
+    CheckFault(code::UB_OVERFLOW, "UB is full", [](const Gm &, TPipe &pipe) { Scratch(pipe, 49153); });
     CheckFault(code::NOT_INITIALISED, "no buffer",
                [](const Gm &, TPipe &) { Duplicate(LocalTensor<float>(), 0.0F, 8); });
     CheckFault(code::NOT_INITIALISED, "InitBuffer",

@@ -7,8 +7,8 @@ using namespace bench;
 
 namespace {
 constexpr uint32_t BLOCK = 8;
-constexpr uint32_t UB_BLOCKS = 64;
-constexpr uint32_t GM_BLOCKS = 96;
+constexpr uint32_t UB_BLOCKS = 256;
+constexpr uint32_t GM_BLOCKS = 384;
 
 // Random copies, vector calls and scalar accesses over a small UB, so that they often meet.
 void RandomProgram(const Gm &gm, uint32_t seed)
@@ -19,7 +19,7 @@ void RandomProgram(const Gm &gm, uint32_t seed)
     const auto ub = Scratch<int32_t>(pipe, UB_BLOCKS * BLOCK);
     Duplicate(ub, 7, UB_BLOCKS * BLOCK);
     for (int step = 0; step < 60; ++step) {
-        const uint32_t blocks = 8 + below(3) * 4;
+        const uint32_t blocks = 32 + below(3) * 16;
         const uint32_t count = blocks * BLOCK;
         const auto anywhere = [&] { return ub[below(UB_BLOCKS - blocks + 1) * BLOCK]; };
         const auto quarter = [&] { return ub[below(4) * UB_BLOCKS / 4 * BLOCK]; };
@@ -58,6 +58,7 @@ std::vector<int32_t> Result(uint32_t seed, op_sim::Monitor *monitor)
     op_sim::Launch launch = bench.MakeLaunch([seed](const Gm &gm) { RandomProgram(gm, seed); });
     // Some runs have one tensor for both inputs, or work in place.
     launch.arguments[1].data = seed % 4 < 2 ? launch.arguments[1].data : launch.arguments[seed % 4 == 2 ? 0 : 2].data;
+    launch.streamFromBytes = seed % 3 == 0 ? 0 : launch.streamFromBytes;
     op_sim::RunCore(launch, 0, monitor);
     return bench.z;
 }

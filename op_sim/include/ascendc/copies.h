@@ -5,7 +5,8 @@
 namespace AscendC {
 struct DataCopyParams {
     DataCopyParams() = default;
-    DataCopyParams(uint16_t count, uint16_t len, uint16_t srcStrideIn, uint16_t dstStrideIn)
+    DataCopyParams(op_sim::Field<uint16_t> count, op_sim::Field<uint16_t> len, op_sim::Field<uint16_t> srcStrideIn,
+                   op_sim::Field<uint16_t> dstStrideIn)
         : blockCount(count), blockLen(len), srcStride(srcStrideIn), dstStride(dstStrideIn)
     {
     }
@@ -18,7 +19,8 @@ struct DataCopyParams {
 
 struct DataCopyExtParams {
     DataCopyExtParams() = default;
-    DataCopyExtParams(uint16_t count, uint32_t len, uint32_t srcStrideIn, uint32_t dstStrideIn, uint32_t rsvIn)
+    DataCopyExtParams(op_sim::Field<uint16_t> count, op_sim::Field<uint32_t> len, op_sim::Field<uint32_t> srcStrideIn,
+                      op_sim::Field<uint32_t> dstStrideIn, uint32_t rsvIn)
         : blockCount(count), blockLen(len), srcStride(srcStrideIn), dstStride(dstStrideIn), rsv(rsvIn)
     {
     }
@@ -34,7 +36,7 @@ namespace Detail {
 template <typename T>
 struct PadFields {
     PadFields() = default;
-    PadFields(bool isPadValue, uint8_t leftPadValue, uint8_t rightPadValue, T padValue)
+    PadFields(bool isPadValue, op_sim::Field<uint8_t> leftPadValue, op_sim::Field<uint8_t> rightPadValue, T padValue)
         : isPad(isPadValue), leftPadding(leftPadValue), rightPadding(rightPadValue), paddingValue(padValue)
     {
     }

@@ -40,9 +40,8 @@ class LocalTensor {
 public:
     LocalTensor operator[](uint32_t offset) const
     {
-        LocalTensor tensor = *this;
-        tensor.view_.address += uint64_t{offset} * sizeof(T);
-        return tensor;
+        return Detail::Views::Tensor<T>(
+            {view_.address + uint64_t{offset} * sizeof(T), view_.end, view_.buffer, view_.generation});
     }
 
     template <typename U>

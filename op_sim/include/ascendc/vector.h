@@ -8,8 +8,8 @@ enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CA
 
 struct BinaryRepeatParams {
     BinaryRepeatParams() = default;
-    BinaryRepeatParams(uint8_t dstBlk, uint8_t src0Blk, uint8_t src1Blk, uint8_t dstRep, uint8_t src0Rep,
-                       uint8_t src1Rep)
+    BinaryRepeatParams(op_sim::Field<uint8_t> dstBlk, op_sim::Field<uint8_t> src0Blk, op_sim::Field<uint8_t> src1Blk,
+                       op_sim::Field<uint8_t> dstRep, op_sim::Field<uint8_t> src0Rep, op_sim::Field<uint8_t> src1Rep)
         : dstBlkStride(dstBlk),
           src0BlkStride(src0Blk),
           src1BlkStride(src1Blk),
@@ -29,7 +29,8 @@ struct BinaryRepeatParams {
 
 struct UnaryRepeatParams {
     UnaryRepeatParams() = default;
-    UnaryRepeatParams(uint16_t dstBlk, uint16_t srcBlk, uint8_t dstRep, uint8_t srcRep)
+    UnaryRepeatParams(op_sim::Field<uint16_t> dstBlk, op_sim::Field<uint16_t> srcBlk, op_sim::Field<uint8_t> dstRep,
+                      op_sim::Field<uint8_t> srcRep)
         : dstBlkStride(dstBlk), srcBlkStride(srcBlk), dstRepStride(dstRep), srcRepStride(srcRep)
     {
     }
@@ -79,9 +80,9 @@ op_sim::VectorCall Call(op_sim::Op op, op_sim::Site site, uint64_t scalar, const
 {
     return {op,
             site,
-            {Views::Of(dst), op_sim::DtypeOf<D>()},
+            {&Views::Of(dst), op_sim::DtypeOf<D>()},
             sizeof...(S),
-            {op_sim::VectorOperand{Views::Of(sources), op_sim::DtypeOf<S>()}...},
+            {op_sim::VectorOperand{&Views::Of(sources), op_sim::DtypeOf<S>()}...},
             scalar,
             op_sim::Round::NONE};
 }
@@ -133,7 +134,7 @@ void Duplicate(const LocalTensor<T> &dst, const T &scalar, const int32_t &count,
 
 template <typename T>
 void Duplicate(const LocalTensor<T> &dst, const T &scalar, Detail::Mask mask, Detail::RepeatTimes repeatTimes,
-               uint16_t dstBlockStride, uint8_t dstRepeatStride, OP_SIM_SITE)
+               op_sim::Field<uint16_t> dstBlockStride, op_sim::Field<uint8_t> dstRepeatStride, OP_SIM_SITE)
 {
     op_sim::device::RunVector(
         Detail::Call(op_sim::Op::DUPLICATE, site, op_sim::ScalarBits(scalar), dst),

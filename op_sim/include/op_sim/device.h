@@ -67,8 +67,8 @@ struct GmView {
 struct CopyCall {
     const char *name;
     bool toUb;
-    UbView ub;
-    GmView gm;
+    const UbView &ub;
+    const GmView &gm;
     Dtype dtype;
     uint32_t bursts;
     uint64_t burstBytes;
@@ -84,9 +84,11 @@ struct Padding {
     uint64_t value;
 };
 
+inline constexpr UbView NO_VIEW{};
+
 struct VectorOperand {
-    UbView view;
-    Dtype dtype;
+    const UbView *view = &NO_VIEW;
+    Dtype dtype = Dtype::UNDEFINED;
 };
 
 struct VectorCall {

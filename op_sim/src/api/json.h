@@ -32,6 +32,13 @@ public:
     {
     }
 
+    // Not negative. printf would follow the locale's decimal mark.
+    Json(double value)
+    {
+        const auto micro = static_cast<uint64_t>(value * 1e6 + 0.5);
+        text_ = Concat(micro / 1000000, ".", std::to_string(1000000 + micro % 1000000).substr(1));
+    }
+
     static Json Object() { return Raw("{}"); }
 
     template <typename Items, typename Convert>

@@ -1,5 +1,6 @@
 #include "api/op_sim_api.h"
 
+#include "api/profile_json.h"
 #include "api/runner.h"
 #include "model/dtypes.h"
 #include "model/error.h"
@@ -51,7 +52,7 @@ Json DescribeOperator()
                                 .Add("name", chip.name)
                                 .Add("unit", chip.unit)
                                 .Add("vector_cores", chip.vectorCores)
-                                .Add("ub_bytes", chip.arch.ubBytes)
+                                .Add("ub_bytes", chip.arch.UsableUbBytes())
                                 .Add("saturates", chip.arch.saturates)
                                 .Add("dtypes", Json::Array(columns, first)));
         }
@@ -91,12 +92,7 @@ Json DescribeTiling(const CompiledNode &node, const Chip &chip)
 {
     const Launch launch = PrepareLaunch(node, chip);
     TileProbe probe(node.state);
-    uint64_t ubBytes = 0;
-    try {
-        ubBytes = OutputBytes(launch) == 0 ? 0 : RunCore(launch, 0, &probe);
-    } catch (const Fault &fault) {
-        ThrowKernelError(node.state, fault);
-    }
+    const uint64_t ubBytes = OutputBytes(launch) == 0 ? 0 : RunCore(launch, 0, &probe);
     const auto hex = [](uint8_t byte) {
         return std::string{"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
     };
@@ -123,10 +119,18 @@ Json DescribeOutput(const TensorState &tensor)
 Json Plan(const OpSimNode &request, const Options &options)
 {
     const CompiledNode node = Compile(request, *options.chip);
-    return Json::Object()
-        .Add("op_type", node.state.type)
-        .Add("outputs", Json::Array(node.state.outputs, DescribeOutput))
-        .Add("tiling", node.tiled ? DescribeTiling(node, *options.chip) : Json());
+    Json json = Json::Object().Add("op_type", node.state.type);
+    json.Add("outputs", Json::Array(node.state.outputs, DescribeOutput));
+    try {
+        json.Add("tiling", node.tiled ? DescribeTiling(node, *options.chip) : Json());
+        if (node.tiled && options.profile) {
+            json.Add("profile",
+                     ToJson(ProfileLaunch(PrepareLaunch(node, *options.chip), options.traceEvents), *options.chip));
+        }
+    } catch (const Fault &fault) {
+        ThrowKernelError(node.state, fault);
+    }
+    return json;
 }
 
 Json RunDirectly(const OpSimNode &request, const Options &options)

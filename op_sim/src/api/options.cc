@@ -45,6 +45,10 @@ void SetOption(Options &options, const std::string &key, const std::string &valu
         options.autoSync = ParseNumber(key, value, 1) != 0;
     } else if (key == "observer") {
         options.observer = ParseNumber(key, value, UINT64_MAX);
+    } else if (key == "profile") {
+        options.profile = ParseNumber(key, value, 1) != 0;
+    } else if (key == "trace") {
+        options.traceEvents = ParseNumber(key, value, UINT32_MAX);
     } else {
         throw Error("options",
                     Concat("unknown option '", key, "'; the options are ", Join(OPTION_KEYS, Text<const char *>)));

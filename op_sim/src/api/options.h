@@ -10,8 +10,11 @@ struct Options {
     bool checked = false;
     bool autoSync = true;
     uint64_t observer = 0;
+    bool profile = false;
+    uint64_t traceEvents = 0;
 };
 
+// Those that a session may set.
 inline constexpr const char *OPTION_KEYS[] = {"soc", "checked", "auto_sync", "observer"};
 
 // Both throw an Error.

@@ -10,8 +10,8 @@
 
 namespace op_sim {
 namespace {
-// Handing less than this to another thread costs more than it saves.
-constexpr uint64_t MIN_TASK_BYTES = 96 * 1024;
+// Up to this much output, waking another thread costs more than it saves.
+constexpr uint64_t TASK_BYTES = 256 * 1024;
 
 std::atomic<uint64_t> g_launches[static_cast<size_t>(Dtype::UNDEFINED)];
 std::mutex g_observerMutex;
@@ -32,7 +32,8 @@ struct Outcome {
 // Cores run in groups, one group to a task. Of several faults, the first core's is reported.
 Outcome RunCores(const Launch &launch, uint64_t outputBytes, const ParallelFor &parallelFor)
 {
-    const size_t tasks = parallelFor ? std::clamp<uint64_t>(outputBytes / MIN_TASK_BYTES, 1, launch.blockDim) : 1;
+    const size_t tasks =
+        parallelFor ? std::clamp<uint64_t>((outputBytes + TASK_BYTES - 1) / TASK_BYTES, 1, launch.blockDim) : 1;
     std::mutex mutex;
     Outcome outcome;
     const auto fail = [&](const Fault &fault) {

@@ -11,7 +11,7 @@ bool AllZero(const uint8_t *bytes, uint64_t count)
 }  // namespace
 
 Dataflow::Dataflow(const Launch &launch, Findings &findings)
-    : launch_(launch), findings_(findings), gm_(launch.arguments.size())
+    : launch_(launch), findings_(findings), gm_(launch.arguments.size()), gmReaders_(gm_.size())
 {
 }
 
@@ -29,15 +29,15 @@ void Dataflow::OnAllocate(int32_t buffer)
 }
 
 void Dataflow::ReportSharing(const Instruction &instruction, const char *verb, const Operand &operand, uint64_t begin,
-                             uint64_t end, const Writer &writer)
+                             uint64_t end, const GmAccess &other, const char *otherVerb)
 {
-    if (writer.core != core_->index) {
+    if (other.core != core_->index) {
         const Place place = core_->Locate(operand, begin, end);
         findings_.Add({code::CORE_RACE,
-                       Concat(instruction.name, verb, Describe(place), ", which core ", writer.core, " writes at ",
-                              Describe(writer.site), "; give each core bytes of its own"),
+                       Concat(instruction.name, verb, Describe(place), ", which core ", other.core, otherVerb,
+                              Describe(other.site), "; give each core bytes of its own"),
                        instruction.site, place, core_->index},
-                      OtherSide{writer.site, writer.core});
+                      OtherSide{other.site, other.core});
     }
 }
 
@@ -50,10 +50,15 @@ void Dataflow::ReadGm(const Instruction &instruction, const Operand &source, uin
     if (argument.role == Role::INPUT && begin < argument.bytes) {
         std::memset(marks, VALID, std::min(bytes, argument.bytes - begin));
     }
-    gm_[index].ForEach(begin, begin + bytes, [&](uint64_t from, uint64_t to, const Writer &writer) {
+    gm_[index].ForEach(begin, begin + bytes, [&](uint64_t from, uint64_t to, const GmAccess &writer) {
         std::memset(marks + (from - begin), writer.mark, to - from);
-        ReportSharing(instruction, " reads ", source, from, to, writer);
+        ReportSharing(instruction, " reads ", source, from, to, writer, " writes at ");
     });
+    if (argument.role != Role::INPUT) {
+        gmReaders_[index].Update(begin, begin + bytes, [&](GmAccess &reader) {
+            reader = reader.core < 0 ? GmAccess{core_->index, instruction.site} : reader;
+        });
+    }
 }
 
 Dataflow::Mark Dataflow::MarkOf(const Instruction &instruction, const Operand &source, uint64_t begin, uint64_t end)
@@ -127,10 +132,13 @@ void Dataflow::WriteGm(const Instruction &instruction, uint64_t begin, uint64_t 
     if (begin >= end) {
         return;
     }
-    gm_[index].ForEach(begin, end, [&](uint64_t from, uint64_t to, const Writer &writer) {
-        ReportSharing(instruction, " writes ", instruction.dst, from, to, writer);
+    gm_[index].ForEach(begin, end, [&](uint64_t from, uint64_t to, const GmAccess &writer) {
+        ReportSharing(instruction, " writes ", instruction.dst, from, to, writer, " writes at ");
     });
-    gm_[index].Update(begin, end, [&](Writer &writer) { writer = {core_->index, instruction.site, mark}; });
+    gmReaders_[index].ForEach(begin, end, [&](uint64_t from, uint64_t to, const GmAccess &reader) {
+        ReportSharing(instruction, " writes ", instruction.dst, from, to, reader, " reads at ");
+    });
+    gm_[index].Update(begin, end, [&](GmAccess &writer) { writer = {core_->index, instruction.site, mark}; });
     if (mark != VALID && launch_.arguments[index].role == Role::OUTPUT) {
         ReportUse(instruction, mark, "reaches " + Describe(core_->Locate(instruction.dst, begin, end)));
     }
@@ -170,7 +178,7 @@ void Dataflow::ReportUnwrittenOutputs() const
     for (size_t index = 0; index < gm_.size(); ++index) {
         const Argument &argument = launch_.arguments[index];
         uint64_t covered = 0;
-        Writer neighbour;
+        GmAccess neighbour;
         const auto reportUpTo = [&](uint64_t end) {
             if (covered < end && argument.role == Role::OUTPUT) {
                 const Place place{Concat("'", argument.name, "'"), static_cast<int64_t>(covered),
@@ -181,7 +189,7 @@ void Dataflow::ReportUnwrittenOutputs() const
                      neighbour.site, place, neighbour.core});
             }
         };
-        gm_[index].ForEach(0, argument.bytes, [&](uint64_t begin, uint64_t end, const Writer &writer) {
+        gm_[index].ForEach(0, argument.bytes, [&](uint64_t begin, uint64_t end, const GmAccess &writer) {
             neighbour = covered == 0 ? writer : neighbour;
             reportUpTo(begin);
             covered = end;

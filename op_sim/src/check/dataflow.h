@@ -33,12 +33,12 @@ private:
         Place place;
     };
 
-    struct Writer {
+    struct GmAccess {
         int64_t core = -1;
         Site site{};
         Mark mark = VALID;
 
-        bool operator==(const Writer &other) const
+        bool operator==(const GmAccess &other) const
         {
             return core == other.core && site == other.site && mark == other.mark;
         }
@@ -50,13 +50,14 @@ private:
     void WriteGm(const Instruction &instruction, uint64_t begin, uint64_t end, Mark mark);
     void ReportUse(const Instruction &instruction, Mark mark, const std::string &use);
     void ReportSharing(const Instruction &instruction, const char *verb, const Operand &operand, uint64_t begin,
-                       uint64_t end, const Writer &writer);
+                       uint64_t end, const GmAccess &other, const char *otherVerb);
 
     const Launch &launch_;
     Findings &findings_;
     const Core *core_ = nullptr;
     std::vector<Mark> ub_;
-    std::vector<IntervalMap<Writer>> gm_;
+    std::vector<IntervalMap<GmAccess>> gm_;
+    std::vector<IntervalMap<GmAccess>> gmReaders_;  // the first core to read, for bytes that kernels may write
     std::vector<Origin> origins_;
     std::vector<Mark> sourceMarks_;  // for each byte of the source at hand
     std::vector<Mark> resultMarks_;  // for each element of the run at hand; empty when all are valid

@@ -140,17 +140,15 @@ Buffers::Buffer &Buffers::Owned(int32_t queue, const UbView &tensor, const char 
     return buffers_[tensor.buffer];
 }
 
-void Buffers::Signal(Buffer &buffer, Event event, Site site)
+inline void Buffers::Signal(Buffer &buffer, Event event, Site site)
 {
-    buffer.eventId = core_.flags.Reserve(event, site);
-    core_.flags.Set(event, buffer.eventId, site);
+    buffer.eventId = core_.flags.ReserveAndSet(event, site);
 }
 
-void Buffers::Await(Buffer &buffer, Event event, Site site)
+inline void Buffers::Await(Buffer &buffer, Event event, Site site)
 {
     if (buffer.eventId != NONE) {
-        core_.flags.Wait(event, buffer.eventId, site);
-        core_.flags.Release(event, buffer.eventId, site);
+        core_.flags.WaitAndRelease(event, buffer.eventId, site);
         buffer.eventId = NONE;
     }
 }

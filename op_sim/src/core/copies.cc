@@ -88,7 +88,7 @@ void Transfer(Core &core, const CopyCall &call, const Padding &padding)
             break;
         }
         if (!call.toUb) {
-            core.ub.Store(host, ub, bytes);
+            core.ub.Store(host, ub, bytes, argument.bytes >= core.launch.streamFromBytes);
             continue;
         }
         const void *slack = repeatsFirst ? static_cast<const void *>(host) : &padding.value;

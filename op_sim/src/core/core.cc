@@ -4,8 +4,6 @@
 
 namespace op_sim {
 namespace {
-thread_local Core *g_core = nullptr;
-
 // A kernel gets made-up GM addresses, far apart. A stray one then names its own argument, never a neighbour that
 // the host's allocator happened to put there.
 constexpr int ARGUMENT_SHIFT = 48;
@@ -45,20 +43,15 @@ Core::Core(const Launch &blockLaunch, uint32_t blockIndex, Monitor *watcher)
       index(blockIndex),
       monitor(watcher),
       ub(monitor == nullptr && launch.hasData && HasSeparateOutputs(launch)),
-      flags(*this),
+      flags(*this, monitor != nullptr),
       buffers(*this)
 {
-    g_core = this;
+    current_ = this;
 }
 
 Core::~Core()
 {
-    g_core = nullptr;
-}
-
-Core &Core::Current()
-{
-    return *g_core;
+    current_ = nullptr;
 }
 
 void Core::Warn(Fault fault) const
@@ -78,19 +71,15 @@ Place Core::Locate(const Operand &operand, uint64_t begin, uint64_t end) const
     return {Concat("'", name, "'"), static_cast<int64_t>(begin), static_cast<int64_t>(end)};
 }
 
-void Core::CheckUb(const UbView &view, uint64_t bytes, uint32_t alignment, const char *call, Site site) const
+void Core::RefuseUb(UbView view, uint64_t bytes, uint32_t alignment, const char *call, Site site) const
 {
-    const bool live = buffers.IsLive(view);
-    if (live && (view.address & (alignment - 1)) == 0 && view.address + bytes <= view.end) {
-        return;
-    }
     if (view.buffer < 0) {
         throw Fault{code::NOT_INITIALISED,
                     Concat(call, " uses a tensor that came from no buffer; get it from a queue or a TBuf"), site};
     }
     const Place place = buffers.Locate(view.buffer, view.address, bytes);
     const std::string use = Concat(call, " uses ", Describe(place));
-    if (!live) {
+    if (!buffers.IsLive(view)) {
         throw Fault{code::USE_AFTER_FREE, use + " after FreeTensor; free it after its last use", site, place};
     }
     if (view.address + bytes > view.end) {

@@ -19,14 +19,19 @@ public:
     Core(const Core &) = delete;
     ~Core();
 
-    static Core &Current();
+    static Core &Current() { return *current_; }
 
     void Warn(Fault fault) const;
 
     Place Locate(const Operand &operand, uint64_t begin, uint64_t end) const;
 
     // Each throws a Fault unless the access is allowed.
-    void CheckUb(const UbView &view, uint64_t bytes, uint32_t alignment, const char *call, Site site) const;
+    void CheckUb(const UbView &view, uint64_t bytes, uint32_t alignment, const char *call, Site site) const
+    {
+        if (!buffers.IsLive(view) || (view.address & (alignment - 1)) != 0 || view.address + bytes > view.end) {
+            RefuseUb(view, bytes, alignment, call, site);
+        }
+    }
     GmLocation CheckGm(const GmView &view, uint64_t bytes, bool write, const char *call, Site site) const;
 
     const Launch &launch;
@@ -36,5 +41,10 @@ public:
     UbMemory ub;
     Flags flags;
     Buffers buffers;
+
+private:
+    [[noreturn]] void RefuseUb(UbView view, uint64_t bytes, uint32_t alignment, const char *call, Site site) const;
+
+    static inline thread_local Core *current_ = nullptr;
 };
 }  // namespace op_sim

@@ -10,13 +10,13 @@ std::string Name(Event event)
     return Concat(op_sim::Name(event.from), "_", op_sim::Name(event.to));
 }
 
-uint8_t Bit(int32_t id, Site site)
+uint32_t Bit(int32_t id, Site site)
 {
     if (id < 0 || id >= EVENT_IDS) {
         throw Fault{code::FIELD_OVERFLOW, Concat("the event id is ", id, ", but ids go from 0 to ", EVENT_IDS - 1),
                     site};
     }
-    return static_cast<uint8_t>(1U << id);
+    return 1U << id;
 }
 }  // namespace
 
@@ -28,7 +28,7 @@ const char *Name(Pipe pipe)
 
 int32_t Flags::Fetch(Event event, Site site) const
 {
-    const int32_t id = __builtin_ctz(~uint32_t{reserved_[EventIndex(event)]});
+    const int32_t id = __builtin_ctz(~reserved_[EventIndex(event)]);
     if (id >= EVENT_IDS) {
         throw Fault{
             code::TOO_MANY_BUFFERS,
@@ -47,7 +47,7 @@ int32_t Flags::Reserve(Event event, Site site)
 
 void Flags::Release(Event event, int32_t id, Site site)
 {
-    reserved_[EventIndex(event)] &= static_cast<uint8_t>(~Bit(id, site));
+    reserved_[EventIndex(event)] &= ~Bit(id, site);
 }
 
 void Flags::Set(Event event, int32_t id, Site site)
@@ -75,7 +75,7 @@ void Flags::Wait(Event event, int32_t id, Site site)
             Concat("nothing has set flag ", Name(event), " ", id, ", so this wait would never end; call SetFlag first"),
             site};
     }
-    set_[index] &= static_cast<uint8_t>(~Bit(id, site));
+    set_[index] &= ~Bit(id, site);
     if (core_.monitor != nullptr) {
         core_.monitor->OnWaitFlag(event, id, site);
     }

@@ -18,7 +18,7 @@ constexpr int32_t EventIndex(Event event)
 
 class Flags {
 public:
-    explicit Flags(Core &core) : core_(core) {}
+    Flags(Core &core, bool watched) : core_(core), watched_(watched) {}
 
     int32_t Fetch(Event event, Site site) const;
     int32_t Reserve(Event event, Site site);
@@ -27,10 +27,36 @@ public:
     void Wait(Event event, int32_t id, Site site);
     void ReportLeftovers() const;
 
+    // What a queue does with each buffer, several times a tile, so the plain case is inline.
+    int32_t ReserveAndSet(Event event, Site site)
+    {
+        const int32_t index = EventIndex(event);
+        const int32_t id = __builtin_ctz(~reserved_[index]);
+        if (watched_ || id >= EVENT_IDS || (set_[index] >> id & 1) != 0) {
+            Set(event, Reserve(event, site), site);
+        } else {
+            reserved_[index] |= 1U << id;
+            set_[index] |= 1U << id;
+            setAt_[index][id] = site;
+        }
+        return id;
+    }
+
+    void WaitAndRelease(Event event, int32_t id, Site site)
+    {
+        const int32_t index = EventIndex(event);
+        if (watched_ || (set_[index] >> id & 1) == 0) {
+            Wait(event, id, site);
+        }
+        set_[index] &= ~(1U << id);
+        reserved_[index] &= ~(1U << id);
+    }
+
 private:
     Core &core_;
-    uint8_t reserved_[PIPE_COUNT * PIPE_COUNT] = {};  // a bit for each id
-    uint8_t set_[PIPE_COUNT * PIPE_COUNT] = {};
+    const bool watched_;
+    uint32_t reserved_[PIPE_COUNT * PIPE_COUNT] = {};  // a bit for each id
+    uint32_t set_[PIPE_COUNT * PIPE_COUNT] = {};
     Site setAt_[PIPE_COUNT * PIPE_COUNT][EVENT_IDS];
 };
 }  // namespace op_sim

@@ -26,6 +26,8 @@ struct Launch {
     std::vector<Argument> arguments;  // inputs, outputs, workspace
     // Without data, every call is checked and reported to the monitor, but no byte moves and reads give zero.
     bool hasData = false;
+    // An output this large would not stay in the host's caches.
+    uint64_t streamFromBytes = uint64_t{16} << 20;
 };
 
 inline uint64_t OutputBytes(const Launch &launch)

@@ -1,8 +1,10 @@
 #include "core/ub_memory.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "model/chips.h"
+#include "simd/streaming.h"
 
 namespace op_sim {
 namespace {
@@ -40,10 +42,42 @@ UbMemory::UbMemory(bool shortcuts)
     waiting_.clear();
 }
 
-void UbMemory::RunWaiting(uint8_t *destination)
+UbMemory::~UbMemory()
 {
+    if (streamed_) {
+        FinishStreaming();
+    }
+}
+
+// In pieces so small that loads and streaming stores stay in flight together. Only whole lines stream well, so a
+// destination that starts inside one is stored plainly.
+void UbMemory::Waiting::Stream(uint8_t *destination) const
+{
+    alignas(CACHE_LINE_BYTES) uint8_t piece[512];
+    const uint64_t width = elementBytes[0];
+    const uint64_t perLine = CACHE_LINE_BYTES / width;
+    const uint64_t streamed =
+        reinterpret_cast<uintptr_t>(destination) % CACHE_LINE_BYTES == 0 ? count / perLine * perLine : 0;
+    const uint64_t perPiece = sizeof(piece) / width;
+    for (uint64_t done = 0; done < streamed; done += perPiece) {
+        const uint64_t elements = std::min(perPiece, streamed - done);
+        for (size_t i = 0; i < 2; ++i) {
+            Prefetch(sources[i] + done * elementBytes[i + 1], elements * elementBytes[i + 1]);
+        }
+        Run(piece, done, elements);
+        StreamLines(destination + done * width, piece, elements * width);
+    }
+    if (streamed != count) {
+        Run(destination + streamed * width, streamed, count - streamed);
+    }
+}
+
+void UbMemory::RunWaiting(uint8_t *destination, bool stream)
+{
+    streamed_ = streamed_ || stream;
     for (const Waiting &work : waiting_) {
-        work.loop(destination + (work.dst - waitingBegin_), work.sources[0], work.sources[1], work.scalar, work.count);
+        uint8_t *target = destination + (work.dst - waitingBegin_);
+        stream ? work.Stream(target) : work.Run(target, 0, work.count);
     }
     waiting_.clear();
     waitingBegin_ = waitingEnd_ = 0;
@@ -51,23 +85,28 @@ void UbMemory::RunWaiting(uint8_t *destination)
 
 void UbMemory::Flush()
 {
-    RunWaiting(bytes_ + waitingBegin_);
+    if (!waiting_.empty()) {
+        RunWaiting(bytes_ + waitingBegin_, false);
+    }
 }
 
 void UbMemory::Forget(uint64_t begin, uint64_t end)
 {
     for (size_t i = mirrors_.size(); i-- > 0;) {
-        const Mirror mirror = mirrors_[i];
+        Mirror &mirror = mirrors_[i];
         if (!Overlap(begin, end, mirror.begin, mirror.end)) {
             continue;
         }
-        mirrors_[i] = mirrors_.back();
-        mirrors_.pop_back();
-        if (mirror.begin < begin) {
-            mirrors_.push_back({mirror.begin, begin, mirror.source, mirror.constant});
-        }
+        const Mirror before{mirror.begin, begin, mirror.source, mirror.constant};
         if (end < mirror.end) {
-            mirrors_.push_back({end, mirror.end, mirror.source + (end - mirror.begin), mirror.constant});
+            mirror.source += end - mirror.begin;
+            mirror.begin = end;
+        } else {
+            mirror = mirrors_.back();
+            mirrors_.pop_back();
+        }
+        if (before.begin < before.end) {
+            mirrors_.push_back(before);
         }
     }
 }
@@ -76,7 +115,7 @@ template <typename Predicate>
 void UbMemory::Materialise(Predicate wanted)
 {
     for (size_t i = mirrors_.size(); i-- > 0;) {
-        const Mirror mirror = mirrors_[i];
+        const Mirror &mirror = mirrors_[i];
         if (wanted(mirror)) {
             std::memcpy(bytes_ + mirror.begin, mirror.source, mirror.end - mirror.begin);
             mirrors_[i] = mirrors_.back();
@@ -117,7 +156,7 @@ void UbMemory::Load(uint64_t address, const uint8_t *source, uint64_t bytes, boo
     }
 }
 
-void UbMemory::Store(uint8_t *destination, uint64_t address, uint64_t bytes)
+void UbMemory::Store(uint8_t *destination, uint64_t address, uint64_t bytes, bool large)
 {
     // An earlier result may be mirrored from the bytes that are about to change.
     Materialise([&](const Mirror &mirror) {
@@ -126,7 +165,7 @@ void UbMemory::Store(uint8_t *destination, uint64_t address, uint64_t bytes)
     });
     if (!waiting_.empty() && address == waitingBegin_ && address + bytes == waitingEnd_ &&
         mirrors_.size() < MAX_MIRRORS) {
-        RunWaiting(destination);
+        RunWaiting(destination, large && HAS_STREAMING_STORES);
         mirrors_.push_back({address, address + bytes, destination, false});
     } else {
         std::memcpy(destination, Read(address, bytes), bytes);
@@ -135,18 +174,23 @@ void UbMemory::Store(uint8_t *destination, uint64_t address, uint64_t bytes)
 
 void UbMemory::Compute(const VectorWork &work)
 {
-    Waiting next{work.loop, work.dst, {nullptr, nullptr}, work.scalar, work.count};
-    for (uint32_t i = 0; i < work.sourceCount; ++i) {
-        next.sources[i] = Read(work.sources[i], work.sourceBytes[i]);
-    }
-    const uint64_t end = work.dst + work.dstBytes;
+    const auto source = [&](uint32_t i) -> const uint8_t * {
+        const uint64_t width = work.elementBytes[i + 1];
+        return i < work.sourceCount ? Read(work.sources[i], width == 0 ? work.gatherBytes : work.count * width)
+                                    : nullptr;
+    };
+    const uint8_t *first = source(0);
+    const uint8_t *second = source(1);
+    const uint64_t end = work.dst + work.count * work.elementBytes[0];
     if (work.dst != waitingEnd_) {
         Flush();
     }
     Forget(work.dst, end);
     waitingBegin_ = waiting_.empty() ? work.dst : waitingBegin_;
     waitingEnd_ = end;
-    waiting_.push_back(next);
+    waiting_.emplace_back() = {work.loop,       work.dst,
+                               {first, second}, work.scalar,
+                               work.count,      {work.elementBytes[0], work.elementBytes[1], work.elementBytes[2]}};
     if (!shortcuts_) {
         Flush();
     }

@@ -2,7 +2,8 @@
 //
 // With shortcuts on, two kinds of copy are left out where no kernel could tell:
 // - a load only notes that a range of UB mirrors GM, and reads of it go there;
-// - a vector call waits, and if the next thing is a store of exactly its result, it writes straight to GM.
+// - a vector call waits, and if the next thing is a store of exactly its result, it writes straight to GM,
+//   with streaming stores if the output is large.
 // Any other access first makes the real bytes right.
 #pragma once
 
@@ -17,15 +18,16 @@ struct VectorWork {
     uint64_t count;
     uint64_t scalar;
     uint64_t dst;
-    uint64_t dstBytes;
     uint32_t sourceCount;
     uint64_t sources[2];
-    uint64_t sourceBytes[2];
+    uint32_t elementBytes[3];  // of dst and each source; 0 for Gather's, which is read anywhere up to `gatherBytes`
+    uint64_t gatherBytes = 0;
 };
 
 class UbMemory {
 public:
     explicit UbMemory(bool shortcuts);
+    ~UbMemory();
 
     // The pointer holds until the next write to UB.
     const uint8_t *Read(uint64_t address, uint64_t bytes);
@@ -33,7 +35,7 @@ public:
     uint8_t *Write(uint64_t address, uint64_t bytes);
     // `constant` says that nothing writes the source while the kernel runs.
     void Load(uint64_t address, const uint8_t *source, uint64_t bytes, bool constant);
-    void Store(uint8_t *destination, uint64_t address, uint64_t bytes);
+    void Store(uint8_t *destination, uint64_t address, uint64_t bytes, bool large);
     void Compute(const VectorWork &work);
 
 private:
@@ -50,13 +52,21 @@ private:
         const uint8_t *sources[2];
         uint64_t scalar;
         uint64_t count;
+        uint32_t elementBytes[3];
+
+        void Run(uint8_t *destination, uint64_t first, uint64_t elements) const
+        {
+            loop(destination, sources[0] + first * elementBytes[1], sources[1] + first * elementBytes[2], scalar,
+                 elements);
+        }
+        void Stream(uint8_t *destination) const;
     };
 
     // Kept by each thread from one block to the next.
     struct Storage;
     static Storage &ThreadStorage();
 
-    void RunWaiting(uint8_t *destination);
+    void RunWaiting(uint8_t *destination, bool stream);
     void Flush();
     void Forget(uint64_t begin, uint64_t end);
     template <typename Predicate>
@@ -69,5 +79,6 @@ private:
     std::vector<Waiting> &waiting_;  // their results are consecutive
     uint64_t waitingBegin_ = 0;
     uint64_t waitingEnd_ = 0;
+    bool streamed_ = false;
 };
 }  // namespace op_sim

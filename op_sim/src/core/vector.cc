@@ -93,15 +93,15 @@ public:
                           count,
                           0,
                           run.dst,
-                          count * bytes_[0],
                           2,
                           {run.sources[0], run.sources[1]},
-                          {reach - base, count * bytes_[2]}});
+                          {bytes_[0], 0, bytes_[2]},
+                          reach - base});
     }
 
 private:
     const VectorOperand &Get(uint32_t operand) const { return operand == 0 ? call_.dst : call_.sources[operand - 1]; }
-    uint64_t Address(uint32_t operand) const { return Get(operand).view.address; }
+    uint64_t Address(uint32_t operand) const { return Get(operand).view->address; }
     uint32_t RepeatsFor(uint64_t count) const
     {
         return static_cast<uint32_t>((count * widest_ + REPEAT_BYTES - 1) / REPEAT_BYTES);
@@ -109,7 +109,7 @@ private:
 
     void CheckExtent(uint32_t operand, uint64_t bytes) const
     {
-        core_.CheckUb(Get(operand).view, bytes, BLOCK_BYTES, name_, call_.site);
+        core_.CheckUb(*Get(operand).view, bytes, BLOCK_BYTES, name_, call_.site);
     }
 
     bool Overlap(uint32_t a, uint64_t aBytes, uint32_t b, uint64_t bBytes) const
@@ -121,7 +121,7 @@ private:
     {
         throw Fault{code::OPERAND_OVERLAP,
                     Concat(name_, " overwrites source bytes that it has yet to read; give dst a place of its own"),
-                    call_.site, core_.buffers.Locate(call_.dst.view.buffer, Address(0), bytes)};
+                    call_.site, core_.buffers.Locate(call_.dst.view->buffer, Address(0), bytes)};
     }
 
     uint64_t CheckCount(int64_t count) const
@@ -222,7 +222,7 @@ private:
 
     Instruction Describe(const Run *runs, size_t runCount, uint32_t repeats) const
     {
-        const auto operand = [this](uint32_t i) { return Operand{Space::UB, Get(i).view.buffer, bytes_[i]}; };
+        const auto operand = [this](uint32_t i) { return Operand{Space::UB, Get(i).view->buffer, bytes_[i]}; };
         return {name_, Pipe::V,  call_.site, true,   operand(0), call_.sourceCount, {operand(1), operand(2)},
                 runs,  runCount, call_.op,   repeats};
     }
@@ -245,10 +245,9 @@ private:
                               run->count,
                               call_.scalar,
                               run->dst,
-                              run->count * bytes_[0],
                               call_.sourceCount,
                               {run->sources[0], run->sources[1]},
-                              {run->count * bytes_[1], run->count * bytes_[2]}});
+                              {bytes_[0], bytes_[1], bytes_[2]}});
         }
     }
 

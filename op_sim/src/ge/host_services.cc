@@ -75,7 +75,7 @@ uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const
 
 void PlatformAscendC::GetCoreMemSize(const CoreMemType &memType, uint64_t &size) const
 {
-    size = memType == CoreMemType::UB ? platform_->chip.arch.ubBytes : uint64_t{platform_->chip.l2Mib} * MIB;
+    size = memType == CoreMemType::UB ? platform_->chip.arch.UsableUbBytes() : uint64_t{platform_->chip.l2Mib} * MIB;
 }
 
 SocVersion PlatformAscendC::GetSocVersion() const

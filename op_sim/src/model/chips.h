@@ -12,17 +12,20 @@ constexpr uint32_t MAX_UB_BYTES = 262144;
 
 struct Architecture {
     Arch id;
-    int coreVersion;   // __CCE_AICORE__
-    int npuArch;       // __NPU_ARCH__
-    uint32_t ubBytes;  // as tiling is told; on A2, CANN 9 keeps the last 256 of 196608
+    int coreVersion;  // __CCE_AICORE__
+    int npuArch;      // __NPU_ARCH__
+    uint32_t ubBytes;
+    uint32_t reservedUbBytes;  // what CANN 9 does not tell tiling about
     uint32_t libraryWorkspaceMib;
     bool hasDataCopyPad;
     bool saturates;  // has no mode in which overflow wraps or gives inf and NaN
+
+    constexpr uint32_t UsableUbBytes() const { return ubBytes - reservedUbBytes; }
 };
 
-inline constexpr Architecture ATLAS_A2{Arch::ATLAS_A2, 220, 2201, 196352, 16, true, false};
-inline constexpr Architecture ATLAS_310P{Arch::ATLAS_310P, 200, 2002, 262144, 2, false, true};
-inline constexpr Architecture ATLAS_310B{Arch::ATLAS_310B, 300, 3002, 253952, 16, true, true};
+inline constexpr Architecture ATLAS_A2{Arch::ATLAS_A2, 220, 2201, 196608, 256, 16, true, false};
+inline constexpr Architecture ATLAS_310P{Arch::ATLAS_310P, 200, 2002, 262144, 0, 2, false, true};
+inline constexpr Architecture ATLAS_310B{Arch::ATLAS_310B, 300, 3002, 253952, 0, 16, true, true};
 
 struct Chip {
     const char *name;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "op_sim/dtype.h"
 
 namespace op_sim {
@@ -29,14 +31,20 @@ inline constexpr DtypeInfo DTYPES[] = {
 };
 inline constexpr DtypeInfo UNDEFINED_DTYPE{Dtype::UNDEFINED, 0, 0, "undefined", "void", "DT_UNDEFINED"};
 
+inline constexpr auto INFO_BY_DTYPE = [] {
+    std::array<const DtypeInfo *, 256> table{};
+    for (const DtypeInfo *&entry : table) {
+        entry = &UNDEFINED_DTYPE;
+    }
+    for (const DtypeInfo &info : DTYPES) {
+        table[static_cast<size_t>(info.dtype)] = &info;
+    }
+    return table;
+}();
+
 constexpr const DtypeInfo &Info(Dtype dtype)
 {
-    for (const DtypeInfo &info : DTYPES) {
-        if (info.dtype == dtype) {
-            return info;
-        }
-    }
-    return UNDEFINED_DTYPE;
+    return *INFO_BY_DTYPE[static_cast<size_t>(dtype)];
 }
 
 constexpr Dtype FromOnnxType(int32_t onnxType)

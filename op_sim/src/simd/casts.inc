@@ -38,13 +38,17 @@ float RoundToWhole(float value)
 template <typename To, Round round>
 void NarrowToInteger(float *floats, void *dst)
 {
-    constexpr float largest = 0x1.FFFFFEp30F;  // the last float below 2^31
+    constexpr bool full = sizeof(To) == sizeof(int32_t);
+    constexpr float low = std::numeric_limits<To>::min();
+    constexpr float high =
+        full ? 0x1.FFFFFEp30F : static_cast<float>(std::numeric_limits<To>::max());  // a float holds no 2^31 - 1
+    OP_SIM_INDEPENDENT
     for (size_t i = 0; i < CAST_BATCH; ++i) {
         const float whole = RoundToWhole<round>(floats[i]);
         const float number = whole == whole ? whole : 0.0F;
-        const float above = number < -0x1p31F ? -0x1p31F : number;
-        const auto value = static_cast<int32_t>(above > largest ? largest : above);
-        static_cast<To *>(dst)[i] = Clamp<To>(above > largest ? INT32_MAX : value);
+        const float above = number < low ? low : number;
+        const auto value = static_cast<int32_t>(above > high ? high : above);
+        static_cast<To *>(dst)[i] = static_cast<To>(full && above > high ? INT32_MAX : value);
     }
 }
 

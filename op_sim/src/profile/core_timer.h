@@ -1,0 +1,63 @@
+// Models when each instruction of one core starts and ends. Pipes run side by side, and flags and barriers make
+// them wait, as on a device.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <vector>
+
+#include "core/flags.h"
+#include "core/monitor.h"
+
+namespace op_sim {
+struct TimedEvent {
+    Pipe pipe;
+    const char *name;
+    double start;  // cycles
+    double end;
+    uint64_t bytes;
+};
+
+// What one core has of GM.
+struct MemoryShare {
+    double bytesPerCycle;
+    bool storesStayInL2;
+};
+
+// Copies are counted in whole blocks for each burst.
+uint64_t GmBytes(const Instruction &instruction);
+bool HasBankConflict(const Instruction &instruction);
+
+class CoreTimer {
+public:
+    CoreTimer(const MemoryShare &memory, size_t maxEvents) : memory_(memory), maxEvents_(maxEvents) {}
+
+    void OnInstruction(const Instruction &instruction);
+    void OnSetFlag(Event event, int32_t id);
+    void OnWaitFlag(Event event, int32_t id);
+    void OnBarrier(Pipe pipe);
+
+    double End() const;
+
+    std::array<double, PIPE_COUNT> busy{};
+    std::vector<TimedEvent> events;
+    bool truncated = false;
+
+private:
+    struct Interval {
+        double start;
+        double end;
+    };
+
+    double &FreeAt(Pipe pipe) { return freeAt_[static_cast<size_t>(pipe)]; }
+    void Issue(double cycles);
+    double CopyEnd(const Instruction &instruction, double start);
+    double Reserve(double start, double cycles);
+
+    MemoryShare memory_;
+    size_t maxEvents_;
+    std::array<double, PIPE_COUNT> freeAt_{};
+    double flags_[PIPE_COUNT * PIPE_COUNT][EVENT_IDS] = {};
+    std::deque<Interval> gmBusy_;  // in order
+};
+}  // namespace op_sim

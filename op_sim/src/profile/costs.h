@@ -1,0 +1,37 @@
+// The cost model's constants for Atlas A2 and A3, from measurements that Huawei published for a 48-core part at
+// 1.85 GHz. docs/performance.md gives the fit and its error.
+#pragma once
+
+#include "model/chips.h"
+
+namespace op_sim::costs {
+constexpr bool IsMeasured(const Chip &chip)
+{
+    return chip.arch.id == Arch::ATLAS_A2;
+}
+
+// From the copy table. All cores share this bandwidth, and a burst's overheads count as extra bytes of it.
+constexpr double GM_BYTES_PER_US = 1.498e6;
+constexpr double BURST_BYTES = 12;
+constexpr double UNALIGNED_BURST_BYTES = 573;
+constexpr uint64_t GM_LINE_BYTES = 512;
+constexpr double MIN_COPY_CYCLES = 21;
+
+// From the one-core vector Add.
+constexpr double CORE_READ_BYTES_PER_CYCLE = 23.4;
+constexpr double CORE_WRITE_BYTES_PER_CYCLE = 27.8;
+constexpr double VECTOR_START_CYCLES = 22;
+constexpr double ISSUE_CYCLES = 2.2;  // of the scalar pipe, for any call
+
+// From the scalar Add: 34 cycles for two reads and a write.
+constexpr double SCALAR_ACCESS_CYCLES = 11.3;
+
+// From the one-core vector Add and the 48-core Add that bypasses L2: task time less core time.
+constexpr double LAUNCH_US = 0.42;
+constexpr double LAUNCH_US_PER_CORE = 0.044;
+
+// Documented, not fitted. Other calls take a cycle for each repeat.
+constexpr double GATHER_ELEMENTS_PER_CYCLE = 5;
+constexpr uint64_t BANK_GROUPS_BYTES = 512;  // a repeat touches half of the 16 groups
+constexpr uint64_t BANK_BYTES = 65536;
+}  // namespace op_sim::costs
