@@ -9,8 +9,11 @@ namespace {
 constexpr int64_t MIN_COPY_BYTES = 16384;
 // For shorter rows, an instruction each takes longer than a Gather.
 constexpr int64_t MIN_ROW_BYTES = 512;
+// Building Gather's table takes as long as this many rows do.
+constexpr int64_t FEW_ROWS = 16;
 // Some chips' Gather takes the top of UB as scratch without asking.
 constexpr int64_t LIBRARY_SCRATCH_BYTES = 8192;
+constexpr int64_t MIN_CHUNK_LANES = 512;
 constexpr int64_t MAX_LANE_BYTES = 4;
 // Keeps byte counts, with their rounding, inside 63 bits.
 constexpr int64_t MAX_LANES = std::numeric_limits<int64_t>::max() / 8;
@@ -25,13 +28,14 @@ int64_t RoundUp(int64_t value, int64_t step)
     return CeilDiv(value, step) * step;
 }
 
-// The largest common multiple of `a` and `powerOfTwo` up to `limit`, or `limit` when there is none.
-int64_t LargestCommonMultiple(int64_t a, int64_t powerOfTwo, int64_t limit)
+// The largest common multiple of `a` and `powerOfTwo` up to `wanted`, or else the least. If even that is over `limit`,
+// `limit` itself.
+int64_t CommonMultiple(int64_t a, int64_t powerOfTwo, int64_t wanted, int64_t limit)
 {
     while (a % powerOfTwo != 0) {
         a *= 2;
     }
-    return a <= limit ? limit / a * a : limit;
+    return a <= limit ? std::max(a, std::min(wanted, limit) / a * a) : limit;
 }
 
 int64_t DimFromRight(const std::vector<int64_t> &shape, size_t axis)
@@ -90,13 +94,13 @@ std::string CollapseAxes(const Problem &problem, int64_t lanesPerElement, AddCus
     return "";
 }
 
-OperandMode ChooseMode(const OperandTiling &operand, int64_t laneBytes)
+OperandMode ChooseMode(const OperandTiling &operand, int64_t totalLanes, int64_t laneBytes)
 {
     if (operand.axisCount <= 1) {
         return operand.innermostBroadcast != 0 ? OperandMode::COLUMN : OperandMode::FLAT;
     }
     const int64_t rowBytes = operand.dims[0] * laneBytes;
-    if (rowBytes < MIN_ROW_BYTES || rowBytes % BLOCK_BYTES != 0) {
+    if ((rowBytes < MIN_ROW_BYTES && totalLanes / operand.dims[0] > FEW_ROWS) || rowBytes % BLOCK_BYTES != 0) {
         return OperandMode::GATHER;
     }
     return operand.innermostBroadcast != 0 ? OperandMode::COLUMN : OperandMode::ROW;
@@ -123,7 +127,7 @@ Slab FindSlab(const OperandTiling &operand, int64_t tileLanes)
 int64_t FitOperand(OperandTiling &operand, int64_t tileLanes, int64_t laneBytes)
 {
     if (operand.mode == OperandMode::FLAT) {
-        return BUFFER_NUM * (tileLanes * laneBytes + BANK_PAD_BYTES);
+        return BUFFER_NUM * tileLanes * laneBytes + BANK_GAP_BYTES;
     }
     if (operand.mode == OperandMode::COLUMN) {
         return 0;
@@ -133,14 +137,18 @@ int64_t FitOperand(OperandTiling &operand, int64_t tileLanes, int64_t laneBytes)
     const int64_t sweeps = slab.axis + 1 < operand.axisCount ? 2 : 1;
     // A tile may start and end inside a slab, and each sweep's lanes are rounded up to a block.
     const int64_t slabs = IsBroadcast(operand, slab.axis) ? sweeps : tileLanes / slab.outputLanes + 2;
-    const int64_t windowLanes = RoundUp(slabs * slab.sourceLanes, blockLanes) + (sweeps - 1) * blockLanes;
+    const int64_t windowLanes =
+        RoundUp(slabs * slab.sourceLanes + (sweeps - 1) * 2 * blockLanes, UNIT_BYTES / laneBytes);
     operand.tileAxis = slab.axis;
     operand.windowLanes = static_cast<uint32_t>(windowLanes);
-    int64_t bytes = BUFFER_NUM * windowLanes * laneBytes;
+    int64_t bytes = BUFFER_NUM * windowLanes * laneBytes + BANK_GAP_BYTES;
     if (operand.mode == OperandMode::GATHER) {
-        // Chunks of whole slabs all use the same offsets.
-        const int64_t chunkLanes = LargestCommonMultiple(slab.outputLanes, blockLanes, GATHER_LANES);
-        operand.chunkLanes = static_cast<uint32_t>(std::min(chunkLanes, tileLanes));
+        // Chunks of whole slabs all use the same offsets, and a short tile does not repay a long table.
+        const int64_t limit = std::min<int64_t>(GATHER_LANES, tileLanes);
+        const Slab chunkSlab = FindSlab(operand, limit);
+        operand.chunkAxis = chunkSlab.axis;
+        operand.chunkLanes = static_cast<uint32_t>(
+            CommonMultiple(chunkSlab.outputLanes, blockLanes, std::max(tileLanes / 8, MIN_CHUNK_LANES), limit));
         bytes += tileLanes * laneBytes + 3 * GATHER_TABLE_BYTES;
         bytes += laneBytes == 1 ? (windowLanes + GATHER_LANES) * 2 : 0;
     }
@@ -152,7 +160,7 @@ int64_t AlignToSlabs(const AddCustomTilingData &data, int64_t tileLanes, int64_t
 {
     for (const OperandTiling *operand : {&data.y, &data.x}) {
         if (operand->mode == OperandMode::GATHER) {
-            return LargestCommonMultiple(FindSlab(*operand, tileLanes).outputLanes, unitLanes, tileLanes);
+            return CommonMultiple(FindSlab(*operand, tileLanes).outputLanes, unitLanes, tileLanes, tileLanes);
         }
     }
     return tileLanes;
@@ -171,8 +179,8 @@ bool FitTile(const Problem &problem, int64_t laneBytes, int64_t coreUnits, AddCu
     for (int64_t units = std::min(wantedUnits, ubBytes / (2 * BUFFER_NUM * UNIT_BYTES)); units > 0; --units) {
         const int64_t tileLanes =
             units == coreUnits ? units * unitLanes : AlignToSlabs(data, units * unitLanes, unitLanes);
-        const int64_t bytes = BUFFER_NUM * (tileLanes * laneBytes + BANK_PAD_BYTES) +
-                              FitOperand(data.x, tileLanes, laneBytes) + FitOperand(data.y, tileLanes, laneBytes);
+        const int64_t bytes = BUFFER_NUM * tileLanes * laneBytes + FitOperand(data.x, tileLanes, laneBytes) +
+                              FitOperand(data.y, tileLanes, laneBytes);
         if (bytes <= room) {
             data.tileLanes = static_cast<uint32_t>(tileLanes);
             return true;
@@ -191,10 +199,17 @@ Schedule MakeSchedule(const Problem &problem)
     if (!schedule.error.empty() || data.totalLanes == 0) {
         return schedule;
     }
-    data.x.mode = ChooseMode(data.x, laneBytes);
-    data.y.mode = ChooseMode(data.y, laneBytes);
+    data.x.mode = ChooseMode(data.x, data.totalLanes, laneBytes);
+    data.y.mode = ChooseMode(data.y, data.totalLanes, laneBytes);
 
     const int64_t totalBytes = data.totalLanes * laneBytes;
+    // Inputs that are read once would only push the output out of L2. Where all fits, they may be there already.
+    const int64_t streams = 1 + (data.x.mode == OperandMode::FLAT ? 1 : 0) + (data.y.mode == OperandMode::FLAT ? 1 : 0);
+    const bool overflowsL2 = totalBytes > static_cast<int64_t>(problem.l2Bytes) / streams;
+    for (OperandTiling *operand : {&data.x, &data.y}) {
+        operand->bypassL2 = overflowsL2 && operand->mode == OperandMode::FLAT ? 1 : 0;
+    }
+
     const int64_t units = CeilDiv(totalBytes, UNIT_BYTES);
     const int64_t cores = std::max<int64_t>(1, std::min<int64_t>(problem.coreCount, totalBytes / MIN_COPY_BYTES));
     schedule.blockDim = static_cast<uint32_t>(cores);

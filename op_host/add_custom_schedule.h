@@ -16,6 +16,7 @@ struct Problem {
     bool needsAdderScratch;
     uint32_t coreCount;
     uint64_t ubBytes;
+    uint64_t l2Bytes;
 };
 
 struct Schedule {

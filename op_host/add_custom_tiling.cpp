@@ -50,6 +50,7 @@ ge::graphStatus TileAddCustom(gert::TilingContext *context)
     problem.needsAdderScratch = elementBytes == 1 || elementBytes == 8 || dtype == ge::DT_BF16;
     problem.coreCount = platform.GetCoreNumAiv();
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, problem.ubBytes);
+    platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, problem.l2Bytes);
 
     const AddCustomOp::Schedule schedule = AddCustomOp::MakeSchedule(problem);
     if (!schedule.error.empty()) {

@@ -28,7 +28,7 @@ public:
         x_.Init(pipe, x, tiling.x, tileLanes_);
         y_.Init(pipe, y, tiling.y, tileLanes_);
         zGm_.SetGlobalBuffer(reinterpret_cast<__gm__ Lane *>(z));
-        pipe.InitBuffer(zQueue_, BUFFER_NUM, tileLanes_ * sizeof(Lane) + BANK_PAD_BYTES);
+        pipe.InitBuffer(zQueue_, BUFFER_NUM, tileLanes_ * sizeof(Lane));
         adder_.Init(pipe);
     }
 

@@ -12,6 +12,7 @@ class Expander {
 public:
     __aicore__ inline void Init(TPipe &pipe, const OperandTiling &tiling, uint32_t tileLanes)
     {
+        chunkAxis_ = tiling.chunkAxis;
         chunkLanes_ = tiling.chunkLanes;
         pipe.InitBuffer(tileBuf_, tileLanes * sizeof(Lane));
         pipe.InitBuffer(rampBuf_, GATHER_TABLE_BYTES);
@@ -43,19 +44,17 @@ public:
     {
         const LocalTensor<Lane> result = tileBuf_.template Get<Lane>();
         const bool oneSweep = placement.split == tile.count;
-        if (oneSweep && tile.count <= expanded_.count && layout.Phase(tile.first) == layout.Phase(expanded_.first) &&
-            layout.SlabSource(tile.first) == layout.SlabSource(expanded_.first)) {
+        const uint32_t axis = layout.tileAxis;
+        if (oneSweep && tile.count <= expanded_.count &&
+            layout.Phase(axis, tile.first) == layout.Phase(axis, expanded_.first) &&
+            layout.SlabSource(axis, tile.first) == layout.SlabSource(axis, expanded_.first)) {
             return result;
         }
         for (uint32_t done = 0; done < tile.count; done += chunkLanes_) {
-            const uint32_t count = Smaller(chunkLanes_, tile.count - done);
-            const int64_t position = tile.first + done;
-            const int32_t base = static_cast<int32_t>(placement.At(done, layout.SlabSource(position)));
-            BuildTable(layout, layout.Phase(position));
-            if (done < placement.split && placement.split < done + count) {
-                JumpToNextSweep(layout, tile, placement, placement.split - done);
-            }
-            GatherChunk(result[done], base, count);
+            const Span chunk{tile.first + done, Smaller(chunkLanes_, tile.count - done)};
+            BuildTable(layout, layout.Phase(chunkAxis_, chunk.first));
+            PlaceOffsets(layout, placement, chunk, done);
+            GatherChunk(result[done], chunk.count);
         }
         expanded_ = Span{tile.first, oneSweep ? tile.count : 0};
         return result;
@@ -85,25 +84,14 @@ private:
         PipeBarrier<PIPE_V>();
         Cast(tableBuf_.template Get<int32_t>(), scratch, RoundMode::CAST_FLOOR, chunkLanes_);
         PipeBarrier<PIPE_V>();
-        for (uint32_t axis = 1; axis <= layout.tileAxis; ++axis) {
+        for (uint32_t axis = 1; axis <= chunkAxis_; ++axis) {
             const int64_t move = layout.strides[axis] - layout.strides[axis - 1] * layout.dims[axis - 1];
             AddSteps(static_cast<int32_t>(phase), static_cast<int32_t>(layout.pitches[axis]), move);
         }
     }
 
-    // From lane `at` of the chunk on, the operand lanes come from the tile's second sweep.
-    __aicore__ inline void JumpToNextSweep(const Layout &layout, const Span &tile, const Placement &placement,
-                                           uint32_t at)
-    {
-        const int64_t boundary = tile.first + placement.split;
-        const int64_t reached = placement.At(0, layout.SlabSource(boundary - 1)) + layout.strides[layout.tileAxis];
-        const int64_t wanted = placement.At(placement.split, layout.SlabSource(boundary));
-        AddSteps(static_cast<int32_t>(GATHER_LANES - at), GATHER_LANES, wanted - reached);
-        tablePhase_ = NO_PHASE;
-    }
-
     // table[i] += floor((i + phase) / pitch) * move lanes. There is no integer division, but all values are below
-    // 2^18, and the added half keeps a float product further from a whole number than it can err.
+    // 2^13, and the added half keeps a float product further from a whole number than it can err.
     __aicore__ inline void AddSteps(int32_t phase, int32_t pitch, int64_t move)
     {
         const LocalTensor<float> quotients = offsetBuf_.template Get<float>();
@@ -122,12 +110,30 @@ private:
         PipeBarrier<PIPE_V>();
     }
 
-    // The base goes into the offsets because Gather's own base argument is not used alike on all chips.
-    __aicore__ inline void GatherChunk(const LocalTensor<Lane> &dst, int32_t base, uint32_t count)
+    // Moves the table to where the chunk's lanes lie in the window. Gather's own base argument could not do it: it is
+    // not used alike on all chips, and a chunk may lie in two sweeps.
+    __aicore__ inline void PlaceOffsets(const Layout &layout, const Placement &placement, const Span &chunk,
+                                        uint32_t laneInTile)
     {
-        Adds(offsetBuf_.template Get<int32_t>(), tableBuf_.template Get<int32_t>(), base * WORD_BYTES,
-             static_cast<int32_t>(count));
+        const uint32_t split = layout.LanesInFirstSweep(chunkAxis_, chunk);
+        // A call cannot start inside a block, so this covers the first sweep too, and the next call mends that.
+        if (split < chunk.count) {
+            const int64_t reached = (tablePhase_ + split) / layout.pitches[chunkAxis_] * layout.strides[chunkAxis_];
+            const int64_t wanted = placement.At(laneInTile + split, layout.SlabSource(chunkAxis_, chunk.first + split));
+            ShiftTable(wanted - reached, chunk.count);
+        }
+        ShiftTable(placement.At(laneInTile, layout.SlabSource(chunkAxis_, chunk.first)), split);
+    }
+
+    __aicore__ inline void ShiftTable(int64_t lanes, uint32_t count)
+    {
+        Adds(offsetBuf_.template Get<int32_t>(), tableBuf_.template Get<int32_t>(),
+             static_cast<int32_t>(lanes) * WORD_BYTES, static_cast<int32_t>(count));
         PipeBarrier<PIPE_V>();
+    }
+
+    __aicore__ inline void GatherChunk(const LocalTensor<Lane> &dst, uint32_t count)
+    {
         const LocalTensor<uint32_t> offsets = offsetBuf_.template Get<uint32_t>();
         if constexpr (WIDENED) {
             const LocalTensor<half> wide = wideChunkBuf_.template Get<half>();
@@ -148,6 +154,7 @@ private:
     TBuf<TPosition::VECCALC> wideChunkBuf_;
     LocalTensor<Word> window_;
     Span expanded_{0, 0};  // the output lanes that tileBuf_ was last expanded for
+    uint32_t chunkAxis_;
     uint32_t chunkLanes_;
     uint32_t tablePhase_ = NO_PHASE;
 };

@@ -5,8 +5,8 @@
 #include "add_custom_common.h"
 
 namespace AddCustomOp {
-// A step along the tile axis is a "slab" of the output, and a whole pass along it a "sweep". A sweep is longer than
-// a tile, so a tile lies in at most two, and within each it reads consecutive lanes of the operand.
+// A step along an axis is a "slab" of the output, and a whole pass along it a "sweep". A sweep of the tile axis is
+// longer than a tile, so a tile lies in at most two, and within each it reads consecutive lanes of the operand.
 struct Layout {
     int64_t dims[MAX_AXES];
     int64_t strides[MAX_AXES];  // operand lanes for each step; 0 where it is broadcast
@@ -35,16 +35,16 @@ struct Layout {
     }
 
     // How far `position` is into its slab.
-    __aicore__ inline uint32_t Phase(int64_t position) const
+    __aicore__ inline uint32_t Phase(uint32_t slabAxis, int64_t position) const
     {
-        return static_cast<uint32_t>(position % pitches[tileAxis]);
+        return static_cast<uint32_t>(position % pitches[slabAxis]);
     }
 
     // The first operand lane of the slab that holds `position`.
-    __aicore__ inline int64_t SlabSource(int64_t position) const
+    __aicore__ inline int64_t SlabSource(uint32_t slabAxis, int64_t position) const
     {
         int64_t source = 0;
-        for (uint32_t axis = tileAxis; axis < axisCount; ++axis) {
+        for (uint32_t axis = slabAxis; axis < axisCount; ++axis) {
             if (strides[axis] != 0) {
                 source += position / pitches[axis] % dims[axis] * strides[axis];
             }
@@ -52,18 +52,19 @@ struct Layout {
         return source;
     }
 
-    __aicore__ inline uint32_t LanesInFirstSweep(const Span &output) const
+    __aicore__ inline uint32_t LanesInFirstSweep(uint32_t slabAxis, const Span &output) const
     {
-        const int64_t sweep = pitches[tileAxis] * dims[tileAxis];
+        const int64_t sweep = pitches[slabAxis] * dims[slabAxis];
         return static_cast<uint32_t>(Smaller<int64_t>(output.count, sweep - output.first % sweep));
     }
 
-    // The operand lanes behind the slabs that `output`, a part of one sweep, touches.
+    // The operand lanes behind the slabs of the tile axis that `output`, a part of one sweep, touches.
     __aicore__ inline Span Source(const Span &output) const
     {
         const uint32_t slab = static_cast<uint32_t>(pitches[tileAxis]);
-        const uint32_t slabs = strides[tileAxis] == 0 ? 1 : (Phase(output.first) + output.count + slab - 1) / slab;
-        return Span{SlabSource(output.first), slabs * slabSourceLanes};
+        const uint32_t slabs =
+            strides[tileAxis] == 0 ? 1 : (Phase(tileAxis, output.first) + output.count + slab - 1) / slab;
+        return Span{SlabSource(tileAxis, output.first), slabs * slabSourceLanes};
     }
 };
 

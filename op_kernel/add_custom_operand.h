@@ -19,17 +19,22 @@ public:
     {
         mode_ = tiling.mode;
         gm_.SetGlobalBuffer(reinterpret_cast<__gm__ Lane *>(address));
-        if (mode_ == OperandMode::FLAT) {
-            pipe.InitBuffer(queue_, BUFFER_NUM, tileLanes * sizeof(Lane) + BANK_PAD_BYTES);
+#if __CCE_AICORE__ == 220
+        if (tiling.bypassL2 != 0) {
+            gm_.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
+        }
+#endif
+        if (mode_ != OperandMode::FLAT) {
+            layout_.Init(tiling);
+        }
+        if (mode_ == OperandMode::COLUMN) {
             return;
         }
-        layout_.Init(tiling);
-        if (HasWindow()) {
-            pipe.InitBuffer(queue_, BUFFER_NUM, tiling.windowLanes * sizeof(Lane));
-        }
+        pipe.InitBuffer(queue_, BUFFER_NUM, (HasWindow() ? tiling.windowLanes : tileLanes) * sizeof(Lane));
         if (mode_ == OperandMode::GATHER) {
             expander_.Init(pipe, tiling, tileLanes);
         }
+        pipe.InitBuffer(bankGap_, BANK_GAP_BYTES);
     }
 
     __aicore__ inline void CopyIn(const Span &tile)
@@ -102,7 +107,7 @@ private:
 
     __aicore__ inline void PlaceWindow(const Span &tile)
     {
-        const uint32_t split = layout_.LanesInFirstSweep(tile);
+        const uint32_t split = layout_.LanesInFirstSweep(layout_.tileAxis, tile);
         const bool crosses = split < tile.count;
         const Span head = layout_.Source(Span{tile.first, split});
         const Span tail = crosses ? layout_.Source(Span{tile.first + split, tile.count - split}) : head;
@@ -128,6 +133,7 @@ private:
     OperandMode mode_;
     GlobalTensor<Lane> gm_;
     TQue<TPosition::VECIN, 1> queue_;
+    TBuf<TPosition::VECCALC> bankGap_;
     LocalTensor<Lane> loaded_;
     LocalTensor<Lane> lanes_;
     bool loading_ = false;

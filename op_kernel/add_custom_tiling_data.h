@@ -13,8 +13,9 @@ constexpr uint32_t BLOCK_BYTES = 32;  // every UB operand starts on a block
 constexpr uint32_t UNIT_BYTES = 512;  // cores that touch the same 512 bytes of GM are serialised
 constexpr uint32_t BUFFER_NUM = 2;
 
-// Two padded buffers put x and y an odd multiple of 256 bytes apart, where their reads share no bank group.
-constexpr uint32_t BANK_PAD_BYTES = 128;
+// An operand's buffers total a multiple of 512 bytes, and this gap follows them. What an Add reads from one operand
+// is then an odd multiple of 256 bytes from the next, and the two share no bank group.
+constexpr uint32_t BANK_GAP_BYTES = 256;
 // For dtypes that the Add instruction lacks.
 constexpr uint32_t ADDER_SCRATCH_BYTES = 32768;
 // The offsets of one Gather. Three such tables and, for 8-bit data, one widened chunk make its scratch.
@@ -35,7 +36,9 @@ struct OperandTiling {
     uint32_t axisCount;
     uint32_t innermostBroadcast;
     OperandMode mode;
+    uint32_t bypassL2;
     uint32_t tileAxis;     // the outermost axis of which one step fits in a tile
+    uint32_t chunkAxis;    // GATHER: the same, for a chunk
     uint32_t windowLanes;  // ROW and GATHER: room for the source lanes behind one tile
     uint32_t chunkLanes;   // GATHER: lanes for each instruction
 };

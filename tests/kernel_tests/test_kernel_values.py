@@ -66,6 +66,8 @@ PATTERNS = {
     "unaligned channel": ([3, 40, 55, 55], [40, 1, 1]),
     "attention mask": ([5, 12, 77, 77], [5, 1, 1, 77]),
     "aligned attention mask": ([3, 4, 64, 512], [3, 1, 1, 512]),
+    "short sweeps": ([300, 12, 16, 16], [300, 1, 1, 16]),
+    "few short rows": ([16, 64], [16, 1]),
     "narrow rows": ([400_000, 3], [3]),
     "narrow columns": ([200_000, 7], [200_000, 1]),
     "rows longer than a tile": ([9, 65536], [65536]),
@@ -104,6 +106,12 @@ def test_carries_between_halves(dtype):
     halves = np.array([0, 1, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF], np.uint64)
     values = (halves[:, None] << np.uint64(32) | halves).reshape(-1).view(dtype)
     assert_adds(values[:, None], values)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_outputs_large_enough_to_stream(dtype):
+    for other in ([8300, 1024], [1024], [8300, 1]):
+        assert_shapes_add([8300, 1024], other, dtype)
 
 
 def test_checking_takes_no_more_memory_for_larger_tensors(child_environment):
