@@ -15,8 +15,13 @@ test: $(VENV)/.test-tools
 test-npu: $(VENV)/.test-tools
 	$(VENV)/bin/pytest -m npu $(PYTEST_FLAGS)
 
-bench: $(VENV)/.installed
-	$(VENV)/bin/python benchmarks/cpu_throughput.py
+bench: $(VENV)/.test-tools
+	$(VENV)/bin/cmake -S . -B build/bench >/dev/null
+	$(VENV)/bin/cmake --build build/bench --target add_tuning --parallel 2 >/dev/null
+	build/bench/add_tuning
+	for name in npu_counts cpu_throughput cpu_scaling minilm_time; do \
+		$(VENV)/bin/python benchmarks/$$name.py || exit 1; \
+	done
 
 clean:
 	rm -rf $(VENV) build dist

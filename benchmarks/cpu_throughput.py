@@ -1,72 +1,110 @@
-"""Times AddCustom on the host model beside ONNX Runtime's built-in Add, interleaved in one run."""
+"""AddCustom on the host model beside ONNX Runtime's built-in Add and NumPy, in turns in one run."""
 
 from __future__ import annotations
 
 import statistics
-import time
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-import onnx
 import onnxruntime
-from onnx import helper
 from rich.console import Console
 from rich.table import Table
+from timing import KI, MI, add_model, median_seconds, open_session
 
 import ge_plugin
-import onnx_export
+from ge_plugin.native import default_library
+from onnx_export import dtypes
 
-KI, MI = 1 << 10, 1 << 20
+Shapes = tuple[list[int], list[int]]
+
 SIZES = {"1 Ki": KI, "64 Ki": 64 * KI, "1 Mi": MI, "16 Mi": 16 * MI}
+HEADLINE_DTYPES = ("float32", "int32", "float16")
 
 
-def add_model(dtype: str) -> onnx.ModelProto:
-    element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-    x, y, z = (helper.make_tensor_value_info(name, element, None) for name in "xyz")
-    graph = helper.make_graph([helper.make_node("Add", ["x", "y"], ["z"])], "add", [x, y], [z])
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+def bias(elements: int) -> Shapes:
+    width = min(1024, elements // 4)
+    return [elements // width, width], [width]
 
 
-def open_session(model: onnx.ModelProto, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    # An idle session's spinning threads would take a core from the one being timed.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.register_custom_ops_library(ge_plugin.get_library_path())
-    return onnxruntime.InferenceSession(model.SerializeToString(), options)
+def per_channel(elements: int) -> Shapes:
+    side = {KI: 8, 64 * KI: 32}.get(elements, 64)
+    channels = min(64, elements // side**2)
+    return [elements // (channels * side**2), channels, side, side], [channels, 1, 1]
 
 
-def median_seconds(runs: Sequence[Callable[[], object]], rounds: int = 15) -> list[float]:
-    """Takes turns, so that a change in the machine's load meets all alike."""
-
-    def timed(run: Callable[[], object], repeats: int) -> float:
-        start = time.perf_counter()
-        for _ in range(repeats):
-            run()
-        return (time.perf_counter() - start) / repeats
-
-    warm = [min(timed(run, 1) for _ in range(3)) for run in runs]
-    repeats = max(1, round(0.003 / max(warm)))
-    samples = [[timed(run, repeats) for run in runs] for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*samples, strict=True)]
+PATTERNS: dict[str, Callable[[int], Shapes]] = {
+    "same shape": lambda elements: ([elements], [elements]),
+    "scalar": lambda elements: ([elements], []),
+    "bias": bias,
+    "per channel": per_channel,
+}
 
 
-def throughput_ratio(elements: int, threads: int) -> float:
-    model = add_model("float32")
-    rewritten = onnx_export.replace_adds(model, fallback=False).model
-    built_in, ours = open_session(model, threads), open_session(rewritten, threads)
-    feeds = {name: np.ones(elements, np.float32) for name in "xy"}
-    peer, own = median_seconds([lambda: built_in.run(None, feeds), lambda: ours.run(None, feeds)])
-    return peer / own
+def runner(dtype: str, arrays: list[Any], threads: int, *, custom: bool) -> Callable[[], object]:
+    session = open_session(add_model(dtype, custom=custom), threads)
+    feeds = dict(zip("xy", arrays, strict=True))
+    if dtype != "bfloat16":
+        return lambda: session.run(None, feeds)
+    wrap, element = onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type, dtypes.from_name(dtype)
+    values = {name: wrap(array.view(np.uint16), element) for name, array in feeds.items()}
+    return lambda: session.run_with_ort_values(["z"], values)
+
+
+def operands(dtype: str, shapes: Shapes) -> list[Any]:
+    return [np.full(shape, 3, dtype) for shape in shapes]
+
+
+def against_built_in(dtype: str, shapes: Shapes, threads: int) -> float:
+    arrays = operands(dtype, shapes)
+    before = default_library().launch_counts().get(dtype, 0)
+    peer, ours = median_seconds([runner(dtype, arrays, threads, custom=c) for c in (False, True)])
+    if default_library().launch_counts().get(dtype, 0) == before:
+        sys.exit(f"the {dtype} kernel did not run")
+    return peer / ours
+
+
+def headline(console: Console, dtype: str) -> None:
+    table = Table("pattern", "threads", *SIZES, title=f"{dtype} throughput, built-in Add = 1")
+    counted = []
+    for pattern, shapes in PATTERNS.items():
+        for threads in (1, 2):
+            row = [against_built_in(dtype, shapes(size), threads) for size in SIZES.values()]
+            table.add_row(pattern, str(threads), *(f"{ratio:.2f}" for ratio in row))
+            counted += row[1:] if dtype == "float16" else row
+    scope = " from 64 Ki up" if dtype == "float16" else ""
+    mean = statistics.geometric_mean(counted)
+    table.caption = f"geometric mean{scope} {mean:.2f}, lowest {min(counted):.2f}"
+    console.print(table)
+
+
+def other_dtype(dtype: str) -> tuple[str, str]:
+    """Geometric means over the patterns, against the built-in Add and against NumPy."""
+    built_in, numpy = [], []
+    for shapes in PATTERNS.values():
+        x, y = arrays = operands(dtype, shapes(MI))
+        runs = [lambda x=x, y=y: x + y, runner(dtype, arrays, 1, custom=True)]
+        peer, ours = median_seconds(runs)
+        numpy.append(peer / ours)
+        try:
+            built_in.append(against_built_in(dtype, shapes(MI), 1))
+        except onnxruntime.capi.onnxruntime_pybind11_state.NotImplemented:
+            continue
+    means = [
+        f"{statistics.geometric_mean(each):.2f}" if each else "none" for each in (built_in, numpy)
+    ]
+    return means[0], means[1]
 
 
 def main() -> None:
-    table = Table("threads", *SIZES, title="Same-shape float32 throughput, built-in Add = 1")
-    for threads in (1, 2):
-        table.add_row(
-            str(threads), *(f"{throughput_ratio(n, threads):.2f}" for n in SIZES.values())
-        )
-    Console().print(table)
+    console = Console(width=100)
+    for dtype in HEADLINE_DTYPES:
+        headline(console, dtype)
+    table = Table("dtype", "built-in Add = 1", "NumPy = 1", title="1 Mi elements, 1 thread")
+    for dtype in ge_plugin.supported_dtypes():
+        table.add_row(dtype, *other_dtype(dtype))
+    console.print(table)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@ import math
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from ge_plugin.cli.output import printable
 from ge_plugin.profiling import Event, NodeProfile, timelines
 from ge_plugin.tensors import format_shape
+from ge_plugin.wording import printable
 
 MAX_EVENTS = 400  # more would be thinner than a pixel
 

@@ -10,12 +10,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from ge_plugin.wording import printable
+
 _UNWRAPPED = 10_000  # a pipe gets each row on one line
-
-
-def printable(text: str) -> str:
-    """`text` with its control characters spelt out, so that it cannot drive the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def say(line: str = "") -> None:

@@ -1,0 +1,38 @@
+"""MiniLM with its 88 additions as AddCustom, beside the original. Downloads the model."""
+
+from __future__ import annotations
+
+import numpy as np
+import onnx
+from huggingface_hub import hf_hub_download
+from rich.console import Console
+from rich.table import Table
+from timing import median_seconds, open_session
+
+import onnx_export
+
+SHAPES = ((1, 16), (1, 77), (1, 128), (8, 128))
+
+
+def main() -> None:
+    try:
+        original = onnx.load(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+    except OSError as error:
+        print(f"MiniLM is left out, since it cannot be downloaded: {error}")
+        return
+    rewritten = onnx_export.replace_adds(original, fallback=False).model
+    headers = (f"{batch} x {length}" for batch, length in SHAPES)
+    table = Table("threads", *headers, title="Rewritten MiniLM's time, original = 1")
+    for threads in (1, 2):
+        sessions = [open_session(model, threads) for model in (original, rewritten)]
+        row = []
+        for shape in SHAPES:
+            feeds = {each.name: np.ones(shape, np.int64) for each in sessions[0].get_inputs()}
+            peer, ours = median_seconds([lambda s=s, f=feeds: s.run(None, f) for s in sessions], 41)
+            row.append(f"{ours / peer:.2f}")
+        table.add_row(str(threads), *row)
+    Console().print(table)
+
+
+if __name__ == "__main__":
+    main()
