@@ -1,0 +1,86 @@
+"""`torch.ops.custom.add_custom`: its schema, argument checks, shapes and gradients."""
+
+from typing import Any, NoReturn
+
+import torch
+
+from onnx_export import dtypes
+from onnx_export.errors import OnnxExportError
+from onnx_export.node import DOMAIN, MAX_RANK
+
+NAME = f"{DOMAIN}::add_custom"
+
+_DTYPES = {getattr(torch, name): name for name in map(dtypes.to_name, dtypes.OPERATOR_TYPES)}
+
+
+class OperandError(OnnxExportError, RuntimeError):
+    """Tensors that the operator cannot add. PyTorch's own operators raise RuntimeError."""
+
+
+def add_custom(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """Return `x + y`, broadcast, as a new contiguous tensor. Both have one dtype and device."""
+    for name, value in (("x", x), ("y", y)):
+        if not isinstance(value, torch.Tensor):
+            raise OperandError(
+                f"add_custom takes two tensors, but {name} is of type {type(value).__name__}. "
+                "Convert it with torch.as_tensor, giving the dtype and device of the other."
+            )
+    result: torch.Tensor = torch.ops.custom.add_custom.default(x, y)
+    return result
+
+
+def empty_result(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """Check the operands and allocate their sum. Every kernel starts with this."""
+    if x.device != y.device:
+        raise OperandError(
+            f"add_custom takes tensors on one device, but x is on {x.device} and y is on "
+            f"{y.device}. Move one with y.to(x.device)."
+        )
+    if x.dtype != y.dtype:
+        raise OperandError(
+            f"add_custom takes tensors of one dtype, but x is {x.dtype} and y is {y.dtype}. "
+            "Convert one with y.to(x.dtype)."
+        )
+    if x.dtype not in _DTYPES:
+        raise OperandError(
+            f"add_custom does not take {x.dtype}. Convert to one of {', '.join(_DTYPES.values())}."
+        )
+    if (rank := max(x.dim(), y.dim())) > MAX_RANK:
+        raise OperandError(
+            f"add_custom takes at most {MAX_RANK} dimensions, found {rank}. Merge some with "
+            "reshape."
+        )
+    try:
+        shape = torch.broadcast_shapes(x.shape, y.shape)  # type: ignore[no-untyped-call]
+    except RuntimeError:
+        raise OperandError(
+            f"add_custom cannot broadcast the shapes {list(x.shape)} and {list(y.shape)}. Counted "
+            "from the last, each pair of sizes must be equal or include a 1."
+        ) from None
+    return x.new_empty(shape)
+
+
+def _no_kernel(x: torch.Tensor, y: torch.Tensor) -> NoReturn:
+    empty_result(x, y)
+    raise OperandError(
+        f"add_custom has no kernel for {x.device.type} tensors. `import ge_plugin.torch` "
+        "registers those for cpu and npu tensors."
+    )
+
+
+def _save_shapes(ctx: Any, inputs: tuple[torch.Tensor, ...], output: torch.Tensor) -> None:
+    ctx.shapes = [operand.shape for operand in inputs]
+
+
+def _backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+    return tuple(
+        gradient.sum_to_size(shape) if needed else None
+        for shape, needed in zip(ctx.shapes, ctx.needs_input_grad, strict=True)
+    )
+
+
+torch.library.define(NAME, "(Tensor x, Tensor y) -> Tensor", tags=[torch.Tag.pt2_compliant_tag])
+# A kernel registered for a device takes precedence over this one.
+torch.library.impl(NAME, "default", _no_kernel)
+torch.library.register_fake(NAME, empty_result)
+torch.library.register_autograd(NAME, _backward, setup_context=_save_shapes)
