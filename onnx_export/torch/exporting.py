@@ -1,0 +1,173 @@
+"""Exporting a module to a model that is ready for atc and ONNX Runtime."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import onnx
+import torch
+
+from onnx_export import opsets, rewrite, weights
+from onnx_export.errors import OnnxExportError
+from onnx_export.inference import infer_shapes
+from onnx_export.model_io import PathLike, atomic_output, save_model
+from onnx_export.selection import DTypes
+from onnx_export.torch.torchscript import export_traced
+from onnx_export.torch.translation import translation_table
+
+# The last that atc takes, and the first that the default exporter writes without converting.
+DEFAULT_OPSET = 18
+
+_PAGE_BYTES = 4096
+
+
+def export(
+    module: torch.nn.Module | torch.export.ExportedProgram,
+    args: tuple[Any, ...] | torch.Tensor,
+    path: PathLike,
+    *,
+    dynamic_shapes: dict[str, Any] | Sequence[Any] | None = None,
+    kwargs: dict[str, Any] | None = None,
+    input_names: Sequence[str] | None = None,
+    output_names: Sequence[str] | None = None,
+    opset_version: int = DEFAULT_OPSET,
+    dynamo: bool = True,
+    replace_adds: bool = False,
+    dtypes: DTypes | None = None,
+    fallback: bool = True,
+) -> rewrite.RewriteResult:
+    """Write the module in eval mode as ONNX, with each `add_custom` as a typed AddCustom node.
+
+    Weights too large for one file go beside it, in `<path>.data`. Options not listed here are
+    those of `torch.onnx.export`.
+
+    Args:
+        dynamic_shapes: As in `torch.export.export`, for either exporter. A size may be a name.
+        opset_version: The model gets this opset, or is not written.
+        replace_adds: Turn ordinary additions into AddCustom too.
+        dtypes: Replace only additions of these dtypes.
+        fallback: Define AddCustom as Add in a local function, for tools that lack the kernel.
+
+    Returns:
+        The model, the ordinary additions that were replaced, and those that were left.
+    """
+    if not isinstance(module, torch.nn.Module | torch.export.ExportedProgram):
+        raise OnnxExportError(
+            f"Expected a torch.nn.Module or an ExportedProgram, found {type(module).__name__}."
+        )
+    args = (args,) if isinstance(args, torch.Tensor) else tuple(args)
+    options: dict[str, Any] = {
+        "kwargs": kwargs or {},
+        "dynamic_shapes": dynamic_shapes,
+        "input_names": input_names,
+        "output_names": output_names,
+        "opset_version": opset_version,
+    }
+    path = Path(path).absolute()
+    with atomic_output(path) as staged:
+        raw = Path(tempfile.mkdtemp(dir=staged.parent), path.name)
+        _run_exporter(module, args, raw, dynamo, options)
+        result = rewrite.replace_adds(
+            raw, dtypes=dtypes, include=None if replace_adds else (), fallback=fallback
+        )
+        _require_opset(result.model, opset_version)
+        model = infer_shapes(save_model(result.model, raw))
+        data = staged.with_name(f"{path.name}.data")
+        _gather_weights(model, raw.parent, data)
+        _require_valid(save_model(model, staged), opset_version)
+        if data.exists():
+            data.replace(path.with_name(data.name))
+    skipped = result.skipped if replace_adds else []
+    return rewrite.RewriteResult(model, result.replaced, skipped, path)
+
+
+def _run_exporter(
+    module: torch.nn.Module | torch.export.ExportedProgram,
+    args: tuple[Any, ...],
+    path: Path,
+    dynamo: bool,
+    options: dict[str, Any],
+) -> None:
+    with _eval_mode(module):
+        if dynamo:
+            torch.onnx.export(
+                module,
+                args,
+                path,
+                dynamo=True,
+                custom_translation_table=translation_table(),
+                external_data=False,  # Large weights go outside regardless.
+                verbose=False,
+                **options,
+            )
+        elif isinstance(module, torch.nn.Module):
+            export_traced(module, args, path, **options)
+        else:
+            raise OnnxExportError("An ExportedProgram needs the default exporter, dynamo=True.")
+
+
+@contextmanager
+def _eval_mode(module: object) -> Iterator[None]:
+    parts = module.modules() if isinstance(module, torch.nn.Module) else ()
+    modes = [(part, part.training) for part in parts]
+    try:
+        if isinstance(module, torch.nn.Module) and any(training for _, training in modes):
+            module.eval()
+        yield
+    finally:
+        for part, training in modes:
+            part.training = training
+
+
+def _require_opset(model: onnx.ModelProto, wanted: int) -> None:
+    # When its conversion fails, PyTorch logs that and writes another opset.
+    found = opsets.version_of(model)
+    if found not in (None, wanted):
+        raise OnnxExportError(
+            f"The module could not be exported at opset {wanted}: it came out at opset {found}. "
+            f"Pass opset_version={found}, or try the other exporter with the option dynamo."
+        )
+
+
+def _require_valid(path: Path, opset: int) -> None:
+    try:
+        onnx.checker.check_model(path)
+    except onnx.checker.ValidationError as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise OnnxExportError(
+            f"PyTorch wrote a model that is not valid at opset {opset}: {cause}. Try another "
+            f"opset_version (the default is {DEFAULT_OPSET}), or the other exporter."
+        ) from error
+
+
+def _gather_weights(model: onnx.ModelProto, folder: Path, target: Path) -> None:
+    """Move external weights into one file.
+
+    The TorchScript exporter names a file after each tensor, so two models would share files.
+    """
+    extents = [(tensor, weights.extent_of(tensor)) for tensor in weights.external_tensors(model)]
+    starts: dict[PurePosixPath, int] = {}
+    for tensor, extent in extents:
+        if extent.location not in starts:
+            source = folder / extent.location
+            starts[extent.location] = _append(source, target)
+        offset = starts[extent.location] + extent.offset
+        del tensor.external_data[:]
+        for key, value in ("location", target.name), ("offset", offset), ("length", extent.length):
+            tensor.external_data.add(key=key, value=str(value))
+
+
+def _append(source: Path, target: Path) -> int:
+    """Move a file to the end of another, aligned for memory mapping, and return its offset."""
+    if not target.exists():
+        source.replace(target)
+        return 0
+    with source.open("rb") as reader, target.open("ab") as writer:
+        writer.write(bytes(-writer.tell() % _PAGE_BYTES))
+        start = writer.tell()
+        shutil.copyfileobj(reader, writer)
+    source.unlink()
+    return start
