@@ -31,6 +31,8 @@ def script_for(page):
 
 @pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, child_environment):
+    if page.name == "pytorch.md":
+        pytest.importorskip("torch")
     commands, scratch = tmp_path / "bin", tmp_path / "scratch"
     commands.mkdir()
     scratch.mkdir()

@@ -3,6 +3,7 @@
 from typing import Any, NoReturn
 
 import torch
+from torch.autograd import forward_ad
 
 from onnx_export import dtypes
 from onnx_export.errors import OnnxExportError
@@ -24,6 +25,12 @@ def add_custom(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
             raise OperandError(
                 f"add_custom takes two tensors, but {name} is of type {type(value).__name__}. "
                 "Convert it with torch.as_tensor, giving the dtype and device of the other."
+            )
+        # PyTorch would silently drop the tangent, giving a derivative of zero.
+        if forward_ad.unpack_dual(value).tangent is not None:
+            raise OperandError(
+                f"add_custom has no forward-mode derivative, but {name} has a tangent. "
+                "Use backward or torch.autograd.grad."
             )
     result: torch.Tensor = torch.ops.custom.add_custom.default(x, y)
     return result

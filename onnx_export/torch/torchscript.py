@@ -51,7 +51,8 @@ def _inputs(
 ) -> Iterator[tuple[str, Any]]:
     """Yield the name of each graph input, and its entry in `dynamic_shapes`."""
     if isinstance(module, torch.jit.ScriptModule) and not kwargs:
-        parameters = [argument.name for argument in module.forward.schema.arguments[1:]]
+        schema = module.forward.schema  # type: ignore[attr-defined]
+        parameters = [argument.name for argument in schema.arguments[1:]]
         arguments = dict(zip(parameters, args, strict=False))
     else:
         arguments = inspect.signature(module.forward).bind(*args, **kwargs).arguments

@@ -45,4 +45,4 @@ def _symbolic(graph: Any, x: Any, y: Any) -> Any:
     return graph.op(f"{DOMAIN}::{OP_TYPE}", x, y).setType(inferred)
 
 
-torch.onnx.register_custom_op_symbolic(NAME, _symbolic, _FIRST_TORCHSCRIPT_OPSET)
+torch.onnx.register_custom_op_symbolic(NAME, _symbolic, _FIRST_TORCHSCRIPT_OPSET)  # type: ignore[attr-defined]
