@@ -27,7 +27,7 @@ def add_custom(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
                 "Convert it with torch.as_tensor, giving the dtype and device of the other."
             )
         # PyTorch would silently drop the tangent, giving a derivative of zero.
-        if forward_ad.unpack_dual(value).tangent is not None:
+        if forward_ad.unpack_dual(value).tangent is not None:  # type: ignore[no-untyped-call]
             raise OperandError(
                 f"add_custom has no forward-mode derivative, but {name} has a tangent. "
                 "Use backward or torch.autograd.grad."
