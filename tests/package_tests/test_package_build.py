@@ -59,7 +59,10 @@ def test_builds_at_once_share_one_result(tmp_path, child_environment):
     record = tmp_path / "record"
     command = [sys.executable, "-m", "ge_plugin", "build", "--json"]
     variables = {**child_environment, "FAKE_BUILD_RECORD": str(record)}
-    builds = [subprocess.Popen(command, env=variables, stdout=subprocess.PIPE) for _ in range(3)]
+    builds = [
+        subprocess.Popen(command, cwd=tmp_path, env=variables, stdout=subprocess.PIPE)
+        for _ in range(3)
+    ]
     reports = [json.loads(build.communicate()[0]) for build in builds]
     assert sorted(report["cached"] for report in reports) == [False, True, True]
     assert record.read_text() == "ascend910b\n"
