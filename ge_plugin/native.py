@@ -137,6 +137,26 @@ class OperatorLibrary:
         )
         return list(outputs), _answer(self._c.OpSimRun(node, self._options(soc, **options)))
 
+    def bind(self, inputs: Sequence[Operand], outputs: Sequence[Operand]) -> Callable[..., None]:
+        """A function that runs a node of these types on memory that the caller owns.
+
+        It takes the address of each input and then each output, all dense. Threads may share it.
+        """
+        tensors = [*map(_tensor, (*inputs, *outputs))]
+        split, options = len(inputs), self._options(DEFAULT_SOC)
+        template = self._node("node", None, None, tensors[:split], tensors[split:])
+        input_array, output_array = _Tensor * split, _Tensor * len(outputs)
+
+        def launch(*addresses: int) -> None:
+            own = [_Tensor.from_buffer_copy(tensor) for tensor in tensors]
+            for tensor, address in zip(own, addresses, strict=True):
+                tensor.data = address
+            node = _Node.from_buffer_copy(template)
+            node.inputs, node.outputs = input_array(*own[:split]), output_array(*own[split:])
+            _answer(self._c.OpSimRun(node, options))
+
+        return launch
+
     @contextmanager
     def observing(self, observer: Observer) -> Iterator[int]:
         """Give an id for the `observer` option; launches under it reach `observer`.

@@ -1,0 +1,48 @@
+"""Export for a chip."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+import onnx_export.torch
+from ge_plugin.checking import check
+from ge_plugin.chips import DEFAULT_SOC
+from ge_plugin.errors import ModelError, model_errors
+from ge_plugin.native import supported_dtypes
+from onnx_export.model_io import PathLike
+from onnx_export.rewrite import RewriteResult
+from onnx_export.selection import DTypes
+
+
+def export(
+    module: torch.nn.Module | torch.export.ExportedProgram,
+    args: tuple[Any, ...] | torch.Tensor,
+    path: PathLike,
+    *,
+    soc: str = DEFAULT_SOC,
+    dynamic_shapes: dict[str, Any] | Sequence[Any] | None = None,
+    dtypes: DTypes | None = None,
+    **options: Any,
+) -> RewriteResult:
+    """Write the module as an ONNX model that `ge_plugin.check` accepts for the chip `soc`.
+
+    The other arguments and the result are those of `onnx_export.torch.export`, and `dtypes`
+    defaults to the chip's. A model that `check` refuses raises ModelError, and stays at `path`
+    to be inspected.
+    """
+    chip_dtypes = supported_dtypes(soc)
+    with model_errors():
+        result = onnx_export.torch.export(
+            module,
+            args,
+            path,
+            dynamic_shapes=dynamic_shapes,
+            dtypes=chip_dtypes if dtypes is None else dtypes,
+            **options,
+        )
+    try:
+        check(path, soc=soc).raise_for_problems()
+    except ModelError as error:
+        raise ModelError(f"{path} was written, but would not convert: {error}") from error
+    return result

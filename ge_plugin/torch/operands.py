@@ -1,0 +1,23 @@
+"""Turns PyTorch's views into the dense operands that the kernel reads."""
+
+import torch
+
+
+def dense_pair(x: torch.Tensor, y: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Contiguous tensors with the same sum. One that is contiguous already is not copied."""
+    x = _dense(x, y)
+    return x, _dense(y, x)
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def _dense(tensor: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
+    if tensor.is_contiguous():
+        return tensor
+    # The kernel broadcasts, so an expanded axis need not be copied while `other` has its size.
+    for axis in range(-min(tensor.dim(), other.dim()), 0):
+        if tensor.stride(axis) == 0 and tensor.size(axis) == other.size(axis) > 1:
+            tensor = tensor.narrow(axis, 0, 1)
+    return tensor.contiguous()

@@ -1,0 +1,52 @@
+"""Finds the vendor package from which CANN will take AddCustom's kernel."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from ge_plugin.cann import vendors
+from ge_plugin.cann.package import find_cached_vendor_dirs
+from ge_plugin.cann.sources import add_custom_sources
+from ge_plugin.cann.toolkit import CUSTOM_OPP_PATH, Toolkit, find_toolkit
+from ge_plugin.errors import GePluginError, MissingCannError, ToolError
+from ge_plugin.native import Json
+
+
+def expose_cached_builds() -> None:
+    """Put the results of `addcustom build` on CANN's search path, unless ours is there already.
+
+    CANN may read that path only once, so this cannot wait for the first add_custom.
+    """
+    with suppress(GePluginError):  # find_api_library reports it, to those who use an NPU
+        toolkit, ours = find_toolkit(), add_custom_sources().vendor
+        if any(folder.name == ours and folder.is_dir() for folder in _searched(toolkit)):
+            return
+        if cached := find_cached_vendor_dirs(toolkit):
+            folders = [*cached, *vendors.environment_vendor_dirs()]
+            os.environ[CUSTOM_OPP_PATH] = os.pathsep.join(map(str, folders))
+
+
+def find_api_library(chip: Json) -> Path:
+    """libcust_opapi.so of the first package that has AddCustom for this chip."""
+    expose_cached_builds()
+    toolkit, sources = find_toolkit(), add_custom_sources()
+    remedy = f"Run `addcustom install --soc {chip['name']}`, then start Python again."
+    for folder in _searched(toolkit):
+        if chip["unit"] not in vendors.units_defining(folder, sources.op_type):
+            continue
+        # Huawei's sample has the same name and symbols, but does not broadcast.
+        if folder.name != sources.vendor:
+            raise ToolError(
+                f"CANN would take {sources.op_type} from another vendor, {folder}. Take that off "
+                f"{CUSTOM_OPP_PATH} if it is there. {remedy}"
+            )
+        if mismatch := vendors.version_mismatch(folder, toolkit):
+            raise ToolError(f"{folder} {mismatch}. {remedy}")
+        return folder / "op_api/lib/libcust_opapi.so"
+    raise MissingCannError(f"no vendor package has {sources.op_type} for {chip['name']}. {remedy}")
+
+
+def _searched(toolkit: Toolkit) -> list[Path]:
+    config = vendors.config_path(toolkit.opp)
+    listed = [config.parent / name for name in vendors.read_priority(config)]
+    return [*vendors.environment_vendor_dirs(), *listed]

@@ -1,0 +1,98 @@
+"""add_custom on a real NPU: `pytest -m npu`, with CANN and torch_npu."""
+
+import statistics
+import time
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from kernel_cases import DTYPES, SHAPES, VIEWS, assert_is_sum, sample  # noqa: E402
+
+from ge_plugin import supported_dtypes  # noqa: E402
+from ge_plugin.cann.package import build_package  # noqa: E402
+from ge_plugin.torch import add_custom, vendor  # noqa: E402
+from ge_plugin.torch.operands import dtype_name  # noqa: E402
+
+pytestmark = pytest.mark.npu
+
+
+@pytest.fixture(autouse=True)
+def torch_npu(device_soc):
+    module = pytest.importorskip("torch_npu")
+    build_package(device_soc)
+    vendor.expose_cached_builds()
+    return module
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=dtype_name)
+def test_dtypes_and_shapes(dtype, device_soc):
+    if dtype_name(dtype) not in supported_dtypes(device_soc):
+        pytest.skip(f"{device_soc} has no kernel for {dtype}")
+    for x_shape, y_shape in SHAPES:
+        x, y = sample(x_shape, dtype), sample(y_shape, dtype, seed=1)
+        assert_is_sum(add_custom(x.npu(), y.npu()), x, y)
+
+
+def test_views():
+    for view in VIEWS.values():
+        x, y = view(sample((6, 6)).npu(), sample((6, 6), seed=1).npu())
+        assert_is_sum(add_custom(x, y), x, y)
+
+
+def test_a_private_format(torch_npu):
+    torch.npu.config.allow_internal_format = True
+    x = sample((48, 80), torch.float16)
+    tiled = torch_npu.npu_format_cast(x.npu(), torch_npu.Format.FRACTAL_NZ)
+    assert torch_npu.get_npu_format(tiled) == torch_npu.Format.FRACTAL_NZ
+    assert_is_sum(add_custom(tiled, x.npu()), x, x)
+
+
+@pytest.mark.parametrize("side_stream", [False, True])
+def test_order_among_queued_operators(side_stream):
+    with torch.npu.stream(torch.npu.Stream() if side_stream else torch.npu.current_stream()):
+        total, one = torch.zeros(1 << 20, device="npu"), torch.ones(1, device="npu")
+        for _ in range(200):
+            total = add_custom(total + 2, one)
+        assert total.cpu().unique().tolist() == [600]
+
+
+def test_a_device_that_is_not_current():
+    if torch.npu.device_count() < 2:
+        pytest.skip("needs two NPUs")
+    x = sample((1031,)).to("npu:1")
+    with torch.npu.device(0):
+        z = add_custom(x, x)
+        assert torch.npu.current_device() == 0
+    assert z.device == x.device
+    assert_is_sum(z, x, x)
+
+
+def test_gradients():
+    x, bias = (sample(shape).npu().requires_grad_() for shape in ((4, 5), (5,)))
+    add_custom(x, bias).sum().backward()
+    assert (x.grad.tolist(), bias.grad.tolist()) == ([[1] * 5] * 4, [4] * 5)
+
+
+def microseconds(add, x, y, calls=100):
+    rounds = []
+    for _ in range(8):
+        torch.npu.synchronize()
+        start = time.perf_counter()
+        for _ in range(calls):
+            add(x, y)
+        torch.npu.synchronize()
+        rounds.append((time.perf_counter() - start) / calls * 1e6)
+    return statistics.median(rounds[1:])  # the first loads the kernel
+
+
+@pytest.mark.parametrize("elements", [1 << 10, 1 << 20, 1 << 24])
+def test_latency_beside_torch_add(elements, device_soc, record_testsuite_property, capsys):
+    x, y = (sample((elements,), torch.float16, seed).npu() for seed in (0, 1))
+    assert_is_sum(add_custom(x, y), x, y)
+    for name, add in (("add_custom", add_custom), ("torch.add", torch.add)):
+        label = f"{name}, {elements} float16 on {device_soc}, microseconds a call"
+        latency = f"{microseconds(add, x, y):.1f}"
+        record_testsuite_property(label, latency)
+        with capsys.disabled():
+            print(f"\n{label}: {latency}", end="")

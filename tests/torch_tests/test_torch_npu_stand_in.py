@@ -1,0 +1,220 @@
+"""The NPU kernel's calls, against a strict stand-in for torch_npu and aclnn."""
+
+import json
+import os
+import sys
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from kernel_cases import DTYPES, SHAPES, VIEWS, assert_is_sum, sample  # noqa: E402
+from stand_ins import fake_aclnn  # noqa: E402
+
+from ge_plugin import MissingCannError, ToolError  # noqa: E402
+from ge_plugin.cann.sources import add_custom_sources  # noqa: E402
+from ge_plugin.cann.template_build import TBE  # noqa: E402
+from ge_plugin.torch import aclnn, npu, vendor  # noqa: E402
+from ge_plugin.torch.operands import dtype_name  # noqa: E402
+
+SEARCH_PATH = "ASCEND_CUSTOM_OPP_PATH"
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory, acl_headers):
+    return fake_aclnn.build(tmp_path_factory.mktemp("aclnn"), acl_headers)
+
+
+def write_package(folder, library):
+    (folder / "op_api/lib").mkdir(parents=True)
+    (folder / "op_api/lib/libcust_opapi.so").symlink_to(library)
+    for unit in ("ascend910b", "ascend310p"):
+        info = folder / TBE / f"config/{unit}/aic-{unit}-ops-info.json"
+        info.parent.mkdir(parents=True)
+        info.write_text(json.dumps({"AddCustom": {}}))
+    return folder
+
+
+@pytest.fixture
+def package(tmp_path, library, monkeypatch):
+    home = tmp_path / "cann"
+    (home / "lib64").mkdir(parents=True)
+    for name in ("libascendcl.so", "libnnopbase.so"):
+        (home / "lib64" / name).symlink_to(library)
+    folder = write_package(tmp_path / "算子 包" / add_custom_sources().vendor, library)
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(home))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv(SEARCH_PATH, str(folder))
+    return folder
+
+
+@pytest.fixture
+def torch_npu(package, monkeypatch):
+    module = fake_aclnn.TorchNpu("Ascend910B4")
+    monkeypatch.setitem(sys.modules, "torch_npu", module)
+    npu._kernel.cache_clear()
+    yield module
+    npu._kernel.cache_clear()
+
+
+@pytest.fixture
+def cann(library, torch_npu):
+    stand_in = fake_aclnn.Aclnn(library, torch_npu)
+    yield stand_in
+    stand_in.require_clean()
+
+
+@pytest.fixture
+def pair(torch_npu):
+    return torch_npu.tensor(sample((6, 6))), torch_npu.tensor(sample((6, 6), seed=1))
+
+
+def test_the_dispatcher_sends_npu_tensors_to_aclnn(cann, pair):
+    keys = torch.DispatchKeySet(torch.DispatchKey.PrivateUse1)
+    assert_is_sum(torch.ops.custom.add_custom.default.redispatch(keys, *pair), *pair)
+    assert len(cann.launches) == 1
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=dtype_name)
+@pytest.mark.parametrize("shapes", SHAPES, ids=str)
+def test_dtypes_and_shapes(cann, torch_npu, dtype, shapes):
+    x, y = sample(shapes[0], dtype), sample(shapes[1], dtype, seed=1)
+    operands = torch_npu.tensor(x), torch_npu.tensor(y)
+    z = npu.add(*operands)
+    assert_is_sum(z, x, y)
+    in_place = [[each.data_ptr() for each in (*operands, z)]] if z.numel() else []
+    assert [[each.address for each in launch] for launch in cann.launches] == in_place
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_views(cann, pair, view):
+    x, y = VIEWS[view](*pair)
+    assert_is_sum(npu.add(x, y), x, y)
+
+
+def test_a_private_format_is_cast_first(cann, torch_npu, pair):
+    x = sample((6, 6), seed=2)
+    assert_is_sum(npu.add(torch_npu.tiled(x), pair[1]), x, pair[1])
+
+
+@pytest.mark.parametrize("workspace_size", [0, 1 << 20])
+def test_each_call_takes_the_current_stream_and_a_new_executor(
+    cann, torch_npu, pair, workspace_size
+):
+    cann.workspace_size = workspace_size
+    for _ in range(3):
+        torch_npu.streams[fake_aclnn.DEVICE] += 8
+        assert_is_sum(npu.add(*pair), *pair)
+    assert len(cann.launches) == 3
+
+
+@pytest.mark.parametrize(
+    ("function", "status", "message"),
+    [
+        ("aclCreateTensor", 0, "aclCreateTensor returned nothing"),
+        ("aclnnAddCustomGetWorkspaceSize", 561003, "561003: CANN found no kernel"),
+        ("aclnnAddCustom", 361001, "aclnnAddCustom failed with 361001"),
+    ],
+)
+def test_a_failed_call_is_explained_and_leaks_nothing(cann, pair, function, status, message):
+    cann.failures[function] = status
+    with pytest.raises(ToolError, match=f"{message}.*\nACL says: EZ9999"):
+        npu.add(*pair)
+    cann.failures.clear()
+    assert_is_sum(npu.add(*pair), *pair)
+
+
+def test_no_memory_for_the_workspace_leaks_nothing(cann, torch_npu, pair):
+    torch_npu.out_of_workspace = True
+    with pytest.raises(torch.OutOfMemoryError):
+        npu.add(*pair)
+
+
+def test_a_failed_queue_stops_the_launch(cann, torch_npu, pair):
+    torch_npu.queue_failed = True
+    with pytest.raises(ToolError, match="an earlier operator has failed"):
+        npu.add(*pair)
+
+
+def test_a_dtype_that_the_chip_lacks_is_refused(cann, torch_npu):
+    torch_npu.npu.get_device_name = lambda: "Ascend310P3"
+    x = torch_npu.tensor(sample((2,), torch.bfloat16))
+    with pytest.raises(RuntimeError, match=r"bfloat16 on Ascend310P3\. Convert to one of float"):
+        npu.add(x, x)
+
+
+def test_a_missing_package_names_the_command(cann, pair, monkeypatch):
+    monkeypatch.delenv(SEARCH_PATH)
+    with pytest.raises(MissingCannError, match="addcustom install --soc Ascend910B4"):
+        npu.add(*pair)
+
+
+def test_an_installed_package_is_found(cann, pair, library, tmp_path, monkeypatch):
+    monkeypatch.delenv(SEARCH_PATH)
+    folder = write_package(tmp_path / "cann/opp/vendors" / add_custom_sources().vendor, library)
+    folder.with_name("config.ini").write_text(f"load_priority=gone,{folder.name}\n")
+    assert_is_sum(npu.add(*pair), *pair)
+
+
+def test_a_cached_build_joins_the_search_path_once(cann, pair, package, monkeypatch):
+    monkeypatch.setenv(SEARCH_PATH, "theirs")
+    monkeypatch.setattr(vendor, "find_cached_vendor_dirs", lambda toolkit: [package])
+    vendor.expose_cached_builds()
+    assert_is_sum(npu.add(*pair), *pair)
+    assert os.environ[SEARCH_PATH] == f"{package}:theirs"
+
+
+def test_another_vendors_operator_is_refused(cann, pair, package, library, tmp_path, monkeypatch):
+    monkeypatch.setenv(SEARCH_PATH, f"{write_package(tmp_path / 'sample', library)}:{package}")
+    with pytest.raises(ToolError, match=r"from another vendor, .*sample"):
+        npu.add(*pair)
+
+
+def test_a_package_without_its_library_is_explained(cann, pair, package):
+    (package / "op_api/lib/libcust_opapi.so").unlink()
+    with pytest.raises(ToolError, match=r"cannot load the aclnn API: .*libcust_opapi"):
+        npu.add(*pair)
+
+
+def wrong_stream(patch, module):
+    patch(module._C, "_npu_getCurrentRawStream", lambda _: module.drained_stream(0))
+
+
+def no_drain(patch, module):
+    patch(module._C, "_npu_getCurrentRawStream", module.streams.get)
+
+
+def no_device_guard(patch, module):
+    patch(module.npu, "device", lambda _: module.device(0))
+
+
+def reused_executor(patch, module):
+    launch = aclnn.Call.launch
+    patch(aclnn.Call, "launch", lambda *arguments: [launch(*arguments) for _ in range(2)])
+
+
+def bad_strides(patch, module):
+    patch(aclnn, "math", type("math", (), {"prod": len}))
+
+
+def leak(patch, module):
+    npu._kernel()._api._functions["aclDestroyTensor"] = lambda _: 0
+
+
+@pytest.mark.parametrize(
+    ("mistake", "rule"),
+    [
+        (wrong_stream, "wrong stream"),
+        (no_drain, "ahead of queued work"),
+        (no_device_guard, "wrong device"),
+        (reused_executor, "used up"),
+        (bad_strides, "strides"),
+        (leak, "leaked"),
+    ],
+)
+def test_the_stand_in_catches(mistake, rule, library, torch_npu, pair, monkeypatch):
+    stand_in = fake_aclnn.Aclnn(library, torch_npu)
+    mistake(monkeypatch.setattr, torch_npu)
+    with pytest.raises((ToolError, ValueError), match=rule):
+        npu.add(*pair)
+        stand_in.require_clean()
