@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 import onnx
 from onnx import TypeProto, helper
 
-from ge_plugin.chips import DEFAULT_SOC
 from ge_plugin.errors import ModelError, OperatorError
-from ge_plugin.native import Json, Operand, default_library
+from ge_plugin.native import Json, Operand
 from ge_plugin.prepare import PreparedModel, prepare
+from ge_plugin.project import library_for
 from ge_plugin.tensors import declared_shape, format_shape
 from ge_plugin.type_flow import TypeFlow
 from ge_plugin.wording import counted
 from onnx_export import dtypes
-from onnx_export.model_io import ModelLike
+from onnx_export.model_io import ModelLike, PathLike
 
 if TYPE_CHECKING:
     from ge_plugin.atc.shapes import ShapeChoices
@@ -40,12 +40,15 @@ class NodePlan:
     tile_elements: int | None = None
     ub_bytes: int | None = None
     problem: str | None = None
+    input_dtypes: list[str] = field(default_factory=list)  # `dtype` is the first of them
+    attributes: Json = field(default_factory=dict)  # as the operator sees them, with defaults
 
 
 @dataclass(frozen=True)
 class CheckReport:
     """Problems stop a conversion. Notes and limits do not."""
 
+    op_type: str
     soc: str
     vector_cores: int
     ub_bytes: int
@@ -76,12 +79,14 @@ class CheckReport:
 def check(
     model: ModelLike,
     *,
-    soc: str = DEFAULT_SOC,
+    soc: str | None = None,
     input_shapes: ShapeChoices | None = None,
     batch_sizes: Sequence[int] | None = None,
     dim_gears: Sequence[Sequence[int]] | None = None,
+    project: PathLike | None = None,
+    op: str | None = None,
 ) -> CheckReport:
-    """Say what GE would make of each AddCustom node and what atc would refuse, without CANN.
+    """Say what GE would make of the operator's nodes and what atc would refuse, without CANN.
 
     The arguments are those of `convert`. What is refused is a problem in the report; a model
     that cannot be read raises.
@@ -90,7 +95,7 @@ def check(
     from ge_plugin.atc.review import review
     from ge_plugin.atc.shapes import choose_shapes
 
-    prepared = prepare(model, default_library(), soc)
+    prepared = prepare(model, library_for(project, op), soc)
     shapes = choose_shapes(prepared.proto.graph, input_shapes, batch_sizes, dim_gears)
     return review(prepared, shapes)
 
@@ -104,7 +109,9 @@ def check_prepared(
     if model.operator_nodes():
         TypeFlow(model, planner.infer, fold=fold).run(input_types)
     chip = model.library.chip(model.soc)
-    return CheckReport(model.soc, chip["vector_cores"], chip["ub_bytes"], planner.plans)
+    return CheckReport(
+        model.library.op_type, model.soc, chip["vector_cores"], chip["ub_bytes"], planner.plans
+    )
 
 
 def _input_types(
@@ -124,7 +131,6 @@ class _Planner:
         self.plans: list[NodePlan] = []
         self._model = model
         self._description = model.library.describe()
-        self._opsets = model.opsets()
         self._defined = model.value_names()
         graph = model.proto.graph
         self._declared = {each.name: each.type for each in (*graph.value_info, *graph.output)}
@@ -137,12 +143,14 @@ class _Planner:
             self._require_ports("output", node.output)
             if undefined := [name for name in node.input if name not in self._defined]:
                 raise OperatorError(f"nothing in the model produces its input {undefined[0]!r}")
-            if node.attribute:
+            # The attributes of a node of another type are its plugin's to use or ignore.
+            is_own_type = node.op_type == self._model.library.op_type
+            if node.attribute and is_own_type and not self._description["attributes"]:
                 raise OperatorError(
                     f"{node.op_type} takes no attributes; remove {node.attribute[0].name!r}"
                 )
             plan.origin = self._origin(node)
-            outputs = self._plan(plan, inputs)
+            outputs = self._plan(plan, node, inputs)
             self._require_declared_dtypes(node.output, outputs)
             return outputs
         except OperatorError as error:
@@ -169,23 +177,36 @@ class _Planner:
                 )
 
     def _origin(self, node: onnx.NodeProto) -> str:
-        version = self._opsets.get("" if node.domain == "ai.onnx" else node.domain)
-        if version is None:
+        origin, origins = self._model.origin(node), self._model.origins
+        if origin is None:
             raise OperatorError(
                 f"the model imports no opset for domain {node.domain!r}; add one to opset_import"
             )
-        return f"{node.domain or 'ai.onnx'}::{version}::{node.op_type}"
+        if not origins.has_plugin and origin not in origins:
+            raise OperatorError(
+                f"it is {origin}, but with no ONNX plugin the operator takes only {origins}; "
+                "change the node's domain, or add a plugin that claims it"
+            )
+        return origin
 
-    def _plan(self, plan: NodePlan, inputs: list[TypeProto]) -> list[TypeProto]:
+    def _plan(
+        self, plan: NodePlan, node: onnx.NodeProto, inputs: list[TypeProto]
+    ) -> list[TypeProto]:
         if not all(each.tensor_type.elem_type for each in inputs):
             if any(each.WhichOneof("value") not in (None, "tensor_type") for each in inputs):
                 raise OperatorError("every input must be a tensor")
             return []
         operands = [_operand(each) for each in inputs]
         answer = self._model.library.plan(
-            operands, soc=self._model.soc, name=plan.name, origin=plan.origin
+            operands,
+            soc=self._model.soc,
+            name=plan.name,
+            origin=plan.origin,
+            attributes=list(node.attribute),
         )
-        plan.ge_type, plan.dtype = answer["op_type"], operands[0].dtype.name
+        plan.ge_type, plan.attributes = answer["op_type"], answer["attributes"]
+        plan.input_dtypes = [operand.dtype.name for operand in operands]
+        plan.dtype = next(iter(plan.input_dtypes), None)
         plan.output_shapes = [output["shape"] for output in answer["outputs"]]
         if tiling := answer["tiling"]:
             plan.cores, plan.ub_bytes = tiling["cores"], tiling["ub_bytes"]

@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ import onnxruntime as ort
 
 from ge_plugin.checking import check_prepared
 from ge_plugin.errors import ModelError, UsageError, model_errors
-from ge_plugin.native import option_text
+from ge_plugin.native import attribute_text, option_text
 from ge_plugin.prepare import PreparedModel
 from ge_plugin.tensors import BFLOAT16, TensorSpec, declared_shape
 from ge_plugin.weights import anchor_external_weights
 from onnx_export import DOMAIN, VERSION, dtypes
+from onnx_export.graphs import is_add_custom, walk
 
 _LOG_FATAL_ONLY = 4  # each error reaches the caller as an exception already
 _MAX_THREADS = 1024
@@ -90,18 +92,37 @@ def _session_options(threads: int | None, optimize: bool) -> Any:
 
 def _bind_to_library(model: PreparedModel) -> None:
     """Refuse bad nodes, as ONNX Runtime's own words for them are unreadable; respell the rest."""
+    _refuse_other_kernels(model)
     report = check_prepared(model, {}, fold=False)
     report.raise_for_problems()
     plans = {plan.name: plan for plan in report.nodes}
     for node in model.operator_nodes():
         plan = plans[node.name]
-        node.domain = DOMAIN
+        if node.attribute:
+            text = attribute_text(list(node.attribute), model.library)
+            del node.attribute[:]
+            node.attribute.append(onnx.helper.make_attribute("op_sim.attributes", text))
+        node.domain, node.op_type = DOMAIN, model.library.op_type
         node.attribute.append(onnx.helper.make_attribute("op_sim.origin", plan.origin))
         # ONNX Runtime would run a lone float16 node in float32 if its name had such a kernel.
         if plan.dtype == "float16":
             node.op_type += "_float16"
     if plans and DOMAIN not in model.opsets():
         model.proto.opset_import.add(domain=DOMAIN, version=VERSION)
+
+
+def _refuse_other_kernels(model: PreparedModel) -> None:
+    """A result of ONNX Runtime's own kernel must not pass for the operator's."""
+    for note in model.unclaimed():
+        if not model.operator_nodes():
+            raise ModelError(note)
+        warnings.warn(note, stacklevel=5)  # at the caller of InferenceSession
+    for node, _ in walk(model.proto):
+        if is_add_custom(node) and not model.is_operator(node):
+            raise ModelError(
+                f"node {node.name!r} is an {node.op_type}, but a session holds one operator, here "
+                f"{model.library.op_type}; `addcustom rewrite --undo` turns such nodes into Add"
+            )
 
 
 def _specs(arguments: list[Any], declared: dict[str, onnx.TypeProto]) -> list[TensorSpec]:

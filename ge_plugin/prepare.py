@@ -1,5 +1,6 @@
 """The private copy of a model that checking and running work on."""
 
+import functools
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,7 +9,8 @@ from pathlib import Path
 import onnx
 
 from ge_plugin.errors import model_errors
-from ge_plugin.native import OperatorLibrary
+from ge_plugin.native import OperatorLibrary, get_library_path
+from ge_plugin.origins import Origins
 from onnx_export import fallback, weights
 from onnx_export.graphs import initializers, scopes, walk
 from onnx_export.model_io import ModelLike, external_files, load_model
@@ -27,9 +29,45 @@ class PreparedModel:
     inlined_functions: int = 0
     renamed_nodes: int = 0
 
+    @functools.cached_property
+    def origins(self) -> Origins:
+        return Origins(self.library.op_type, self.library.describe()["origins"])
+
+    def origin(self, node: onnx.NodeProto) -> str | None:
+        return self.origins.of(node, self.opsets())
+
     def is_operator(self, node: onnx.NodeProto) -> bool:
-        # In any domain: which origins are valid is for the parser plugin to say.
-        return node.op_type == self.library.op_type
+        # Its own type counts in any domain, so that the plugin can say what is wrong with it.
+        if node.op_type == self.library.op_type:
+            return True
+        is_candidate = self.origins.claim_type(node.domain, node.op_type)
+        return is_candidate and self.origin(node) in self.origins
+
+    def unclaimed(self) -> list[str]:
+        """A sentence for each type of node that the plugin claims, but only at other opsets."""
+        missed = (
+            self.origin(node)
+            for node, _ in walk(self.proto)
+            if self.origins.claim_type(node.domain, node.op_type) and not self.is_operator(node)
+        )
+        return [
+            f"{self.library.op_type} does not compute the model's {origin} nodes, as its plugin "
+            f"claims only {self.origins}; add that origin to the plugin, or export the model at "
+            "one of those opsets"
+            for origin in dict.fromkeys(filter(None, missed))
+        ]
+
+    def absence(self) -> str:
+        """What to say of a model that has no node of the operator."""
+        if self.library.path == Path(get_library_path()):
+            advice = "`addcustom rewrite` makes them from Add nodes"
+        else:
+            advice = next(iter(self.unclaimed()), f"it takes {self.origins}")
+        return f"the model has no {self.library.op_type} node; {advice}"
+
+    def notes(self) -> list[str]:
+        """Why the operator has fewer nodes than its user may expect."""
+        return self.unclaimed() if self.operator_nodes() else [self.absence()]
 
     def operator_nodes(self) -> list[onnx.NodeProto]:
         return [node for node, _ in walk(self.proto) if self.is_operator(node)]
@@ -58,7 +96,7 @@ class PreparedModel:
         return {value.name for value in self.proto.graph.input} - restricted
 
 
-def prepare(model: ModelLike, library: OperatorLibrary, soc: str) -> PreparedModel:
+def prepare(model: ModelLike, library: OperatorLibrary, soc: str | None) -> PreparedModel:
     chip = library.chip(soc)["name"]
     with model_errors():
         loaded = load_model(model)
@@ -68,11 +106,20 @@ def prepare(model: ModelLike, library: OperatorLibrary, soc: str) -> PreparedMod
             _embed_small_tensors(loaded.proto, loaded.base_dir)
         # Without the fallback, a result can only have come from the kernel.
         fallback.detach(loaded.proto)
+        _detach_definitions(loaded.proto, library)
         proto = fallback.inline_functions(loaded.proto) if loaded.proto.functions else loaded.proto
     renamed = name_nodes(proto)
     return PreparedModel(
         proto, loaded.base_dir, library, chip, len(loaded.proto.functions), renamed
     )
+
+
+def _detach_definitions(proto: onnx.ModelProto, library: OperatorLibrary) -> None:
+    """GE ignores a local function that has the name of a node that a plugin claims."""
+    origins = Origins(library.op_type, library.describe()["origins"])
+    for index in reversed(range(len(proto.functions))):
+        if origins.claim_type(proto.functions[index].domain, proto.functions[index].name):
+            del proto.functions[index]
 
 
 def _embed_small_tensors(proto: onnx.ModelProto, folder: Path) -> None:

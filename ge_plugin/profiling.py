@@ -2,21 +2,33 @@
 
 import dataclasses
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
+
+import onnx
 
 from ge_plugin.atc.shapes import choose_shapes
 from ge_plugin.checking import NodePlan, Shape, check_prepared
-from ge_plugin.chips import DEFAULT_SOC
 from ge_plugin.errors import ModelError
 from ge_plugin.feeds import InputShapes
-from ge_plugin.native import Json, Operand, default_library
+from ge_plugin.native import Json, Operand, OperatorLibrary
 from ge_plugin.prepare import prepare
+from ge_plugin.project import library_for
 from ge_plugin.wording import counted
 from onnx_export import dtypes
-from onnx_export.model_io import ModelLike
+from onnx_export.model_io import ModelLike, PathLike
 
-MAX_ELEMENTS = 2**32  # every instruction is visited, so the work grows with the output
+MAX_ELEMENTS = 2**32  # every instruction is visited, so the work grows with the tensors
+
+
+class Launch(NamedTuple):
+    """All that a node's figures depend on, the chip aside. Equal launches are simulated once."""
+
+    library: Path
+    origin: str | None
+    inputs: tuple[tuple[str, tuple[int, ...]], ...]  # a dtype and a shape each
+    attributes: tuple[bytes, ...]
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,7 @@ class NodeProfile:
     name: str
     dtype: str | None
     input_shapes: list[Shape]
+    launch: Launch = field(repr=False)
     gm_bytes: int | None = None
     gm_read_bytes: int | None = None
     gm_written_bytes: int | None = None
@@ -51,16 +64,16 @@ class NodeProfile:
 class ProfileReport:
     """Counts are exact. Times are modelled, never measured."""
 
+    op_type: str
     soc: str
     vector_cores: int
     nodes: list[NodeProfile]
+    model_notes: list[str]  # why nodes are missing
 
     @property
     def notes(self) -> list[str]:
         """Why figures are missing, if any are."""
-        if not self.nodes:
-            return ["the model has no AddCustom node; `addcustom rewrite` makes them from Add"]
-        notes = []
+        notes = list(self.model_notes)
         if unknown := sum(node.gm_bytes is None for node in self.nodes):
             notes.append(
                 f"no figures for {unknown} of {counted(len(self.nodes), 'node')}, since a shape "
@@ -72,7 +85,11 @@ class ProfileReport:
 
     def to_dict(self) -> Json:
         """The report as `addcustom profile --json` prints it."""
-        return {**dataclasses.asdict(self), "notes": self.notes}
+        report = dataclasses.asdict(self)
+        del report["model_notes"]
+        for node in report["nodes"]:
+            del node["launch"]
+        return {**report, "notes": self.notes}
 
 
 class Event(NamedTuple):
@@ -90,49 +107,75 @@ class CoreTimeline(NamedTuple):
 
 
 def profile(
-    model: ModelLike, *, soc: str = DEFAULT_SOC, input_shapes: InputShapes | None = None
+    model: ModelLike,
+    *,
+    soc: str | None = None,
+    input_shapes: InputShapes | None = None,
+    project: PathLike | None = None,
+    op: str | None = None,
 ) -> ProfileReport:
-    """Count what the kernel does for each AddCustom node, and model its time on an NPU.
+    """Count what the kernel does for each of the operator's nodes, and model its time on an NPU.
 
     No data is read or computed. A node that the operator refuses raises ModelError.
     """
-    prepared = prepare(model, default_library(), soc)
+    prepared = prepare(model, library_for(project, op), soc)
     (shapes,) = choose_shapes(prepared.proto.graph, input_shapes).cases()
     checked = check_prepared(prepared, shapes)
     checked.raise_for_problems()
-    figures: dict[str, Json] = {}
+    attributes = {node.name: node.attribute for node in prepared.operator_nodes()}
+    figures: dict[Launch, Json] = {}
     nodes = []
     for plan in checked.nodes:
-        key = f"{plan.dtype}{plan.input_shapes}"
-        if key not in figures:
-            figures[key] = _figures(plan, checked.soc)
-        nodes.append(NodeProfile(plan.name, plan.dtype, plan.input_shapes, **figures[key]))
-    return ProfileReport(checked.soc, checked.vector_cores, nodes)
+        sizes = (tuple(shape or ()) for shape in plan.input_shapes)
+        launch = Launch(
+            prepared.library.path,
+            plan.origin,
+            () if plan.cores is None else tuple(zip(plan.input_dtypes, sizes, strict=True)),
+            tuple(attribute.SerializeToString() for attribute in attributes[plan.name]),
+        )
+        if launch not in figures:
+            figures[launch] = _figures(plan, launch, checked.soc)
+        nodes.append(
+            NodeProfile(plan.name, plan.dtype, plan.input_shapes, launch, **figures[launch])
+        )
+    return ProfileReport(
+        checked.op_type, checked.soc, checked.vector_cores, nodes, prepared.notes()
+    )
 
 
 def timelines(node: NodeProfile, soc: str, max_events: int) -> list[CoreTimeline]:
     """The first `max_events` of each core, for a node that has a modelled time."""
     return [
         CoreTimeline(each["core"], [Event(*event) for event in each["events"]], each["truncated"])
-        for each in _simulate(node, soc, max_events)["timeline"]
+        for each in _simulate(node.launch, node.name, soc, max_events)["timeline"]
     ]
 
 
-def _figures(plan: NodePlan, soc: str) -> Json:
+def _figures(plan: NodePlan, launch: Launch, soc: str) -> Json:
     if plan.cores is None:
         return {}
-    elements = max(math.prod(shape or ()) for shape in plan.output_shapes)
+    elements = max(math.prod(shape or ()) for shape in plan.output_shapes + plan.input_shapes)
     if elements > MAX_ELEMENTS:
         raise ModelError(
-            f"node {plan.name!r} gives {elements} elements, but profile takes at most "
+            f"node {plan.name!r} has a tensor of {elements} elements, but profile takes at most "
             f"{MAX_ELEMENTS}; choose smaller shapes"
         )
-    return {key: value for key, value in _simulate(plan, soc, 0).items() if key != "timeline"}
+    figures = _simulate(launch, plan.name, soc, 0)
+    return {key: value for key, value in figures.items() if key != "timeline"}
 
 
-def _simulate(node: NodePlan | NodeProfile, soc: str, max_events: int) -> Json:
-    dtype = dtypes.to_numpy(dtypes.from_name(str(node.dtype)))
-    operands = [Operand(dtype, shape) for shape in node.input_shapes]
-    plan = default_library().plan(operands, soc=soc, name=node.name, profile=True, trace=max_events)
+def _simulate(launch: Launch, name: str, soc: str, max_events: int) -> Json:
+    plan = OperatorLibrary(launch.library).plan(
+        [
+            Operand(dtypes.to_numpy(dtypes.from_name(dtype)), shape)
+            for dtype, shape in launch.inputs
+        ],
+        soc=soc,
+        name=name,
+        origin=launch.origin,
+        attributes=[*map(onnx.AttributeProto.FromString, launch.attributes)],
+        profile=True,
+        trace=max_events,
+    )
     answer: Json = plan["profile"]
     return answer

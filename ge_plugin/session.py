@@ -11,14 +11,15 @@ from typing import Any, Protocol
 import onnx
 
 from ge_plugin.acl.backend import OmBackend
+from ge_plugin.cann.sources import sources_for
 from ge_plugin.chips import DEFAULT_SOC, find_chip
 from ge_plugin.errors import UsageError
 from ge_plugin.feeds import checked_feed, unknown_name
-from ge_plugin.native import default_library
 from ge_plugin.om import OmInfo, is_om, read_om
 from ge_plugin.prepare import prepare
+from ge_plugin.project import library_for
 from ge_plugin.tensors import TensorSpec
-from onnx_export.model_io import ModelLike
+from onnx_export.model_io import ModelLike, PathLike
 
 OmLike = str | os.PathLike[str] | bytes
 
@@ -94,7 +95,9 @@ class CheckedRunner:
 class InferenceSession(CheckedRunner):
     """Runs an .om on NPU `device_id`, or an ONNX model in ONNX Runtime.
 
-    An ONNX model has each AddCustom node run on the host model of `soc`, by default Ascend910B4.
+    The operator is AddCustom, or the one in the folder `project`; `op` picks one of several. An
+    ONNX model has its nodes run on the host model of `soc`: by default Ascend910B4, or the
+    operator's first chip if it lacks that one.
     `threads` sizes the thread pool. `optimize=False` turns graph optimisations off. `checked`
     runs each kernel under the checker, and a finding is an error. An .om knows its own chip.
     """
@@ -108,15 +111,19 @@ class InferenceSession(CheckedRunner):
         threads: int | None = None,
         optimize: bool = True,
         device_id: int = 0,
+        project: PathLike | None = None,
+        op: str | None = None,
     ) -> None:
         if not isinstance(model_or_om, onnx.ModelProto) and is_om(model_or_om):
             if checked:
                 raise UsageError("checked=True needs the host model; give the .onnx, not the .om")
-            super().__init__(open_om(model_or_om, soc=soc, device_id=device_id))
+            super().__init__(
+                open_om(model_or_om, soc=soc, device_id=device_id, project=project, op=op)
+            )
             return
         from ge_plugin.host_backend import HostBackend  # loads onnxruntime
 
-        prepared = prepare(model_or_om, default_library(), DEFAULT_SOC if soc is None else soc)
+        prepared = prepare(model_or_om, library_for(project, op), soc)
         super().__init__(
             HostBackend(prepared, threads=threads, optimize=optimize, checked=bool(checked))
         )
@@ -128,16 +135,25 @@ class InferenceSession(CheckedRunner):
         self.close()
 
 
-def open_om(om: OmLike, *, soc: str | None, device_id: int) -> OmBackend:
+def open_om(
+    om: OmLike,
+    *,
+    soc: str | None,
+    device_id: int,
+    project: PathLike | None = None,
+    op: str | None = None,
+) -> OmBackend:
+    """CANN is pointed at the built package of the operator, if there is one."""
     if isinstance(om, bytes):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.om")
             path.write_bytes(om)
-            return open_om(path, soc=soc, device_id=device_id)
+            return open_om(path, soc=soc, device_id=device_id, project=project, op=op)
     path = Path(om).expanduser()
     info = read_om(path)
     chip_of_om(info, soc)
-    return OmBackend(path, info, device_id)
+    sources = None if project is None and op is None else sources_for(project, op)
+    return OmBackend(path, info, device_id, sources)
 
 
 def chip_of_om(info: OmInfo, asked: str | None) -> str:

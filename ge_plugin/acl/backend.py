@@ -10,6 +10,7 @@ from typing import Any
 from ge_plugin.acl.model import LoadedModel, Port, Shape, load
 from ge_plugin.acl.runtime import DeviceContext, soc_name
 from ge_plugin.acl.shapes import UNKNOWN_RANK, Ranges, shapes_of
+from ge_plugin.cann.sources import OperatorSources
 from ge_plugin.errors import ModelError, ToolError
 from ge_plugin.feeds import InputShapes, checked_shapes, complete_feeds
 from ge_plugin.om import OmInfo
@@ -20,8 +21,10 @@ _SPARE_OUTPUT_BYTES = 1 << 20
 
 
 class OmBackend:
-    def __init__(self, path: Path, info: OmInfo, device_id: int) -> None:
-        self._context = context = DeviceContext(device_id, info.soc)
+    def __init__(
+        self, path: Path, info: OmInfo, device_id: int, sources: OperatorSources | None = None
+    ) -> None:
+        self._context = context = DeviceContext(device_id, info.soc, sources)
         # For a session that is dropped unclosed. At exit the runtime closes it, before ACL ends.
         weakref.finalize(self, context.close).atexit = False
         try:

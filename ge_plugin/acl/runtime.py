@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from ge_plugin.acl.binding import ACL_ERROR_REPEAT_INITIALIZE, Acl
 from ge_plugin.cann.package import find_cached_vendor_dirs
+from ge_plugin.cann.sources import OperatorSources
 from ge_plugin.cann.toolkit import find_toolkit
 from ge_plugin.errors import GePluginError, MissingCannError, UsageError
 from ge_plugin.wording import counted
@@ -91,11 +92,13 @@ def soc_name(acl: Acl) -> str | None:
 class DeviceContext:
     """A context of our own on one device, and all that must be released within it."""
 
-    def __init__(self, device_id: int, model_soc: str | None) -> None:
+    def __init__(
+        self, device_id: int, model_soc: str | None, sources: OperatorSources | None = None
+    ) -> None:
         self._process = _process
         self._process.refuse_fork()
         if model_soc:
-            _expose_vendor_package(model_soc)
+            _expose_vendor_package(model_soc, sources)
         self.acl = acl = self._process.library()
         _require_device(device_id, _count_devices(acl))
         self._process.start()
@@ -166,10 +169,10 @@ def _require_device(device_id: int, count: int) -> None:
         )
 
 
-def _expose_vendor_package(soc: str) -> None:
+def _expose_vendor_package(soc: str, sources: OperatorSources | None) -> None:
     """CANN reads this variable once, so it must be set before the library loads."""
     try:
-        ours = [str(folder) for folder in find_cached_vendor_dirs(find_toolkit(), soc)]
+        ours = [str(folder) for folder in find_cached_vendor_dirs(find_toolkit(), soc, sources)]
     except GePluginError:
         return  # a machine that only runs models has no toolkit
     if ours:

@@ -24,10 +24,10 @@ from ge_plugin.errors import (
     model_errors,
 )
 from ge_plugin.feeds import unknown_name
-from ge_plugin.native import OperatorLibrary, default_library
 from ge_plugin.om import read_om
 from ge_plugin.prepare import prepare
 from ge_plugin.process import run_tool
+from ge_plugin.project import library_for
 from onnx_export import OnnxExportError
 from onnx_export.model_io import (
     ModelLike,
@@ -61,6 +61,8 @@ def convert(
     timeout: float | None = None,
     work_dir: PathLike | None = None,
     progress: Progress | None = None,
+    project: PathLike | None = None,
+    op: str | None = None,
 ) -> Path:
     """Convert a model with atc, and return `output`, which appears whole or not at all.
 
@@ -68,6 +70,7 @@ def convert(
     `dim_gears` turn the -1s into gears. `precision` is "origin", "fp16" or "mixed". `atc_args`
     go to atc and replace our flags. `opp_path` is a vendor package to use instead of building
     one. `timeout` limits atc, in seconds. `work_dir` keeps atc's input and working files.
+    `project` is the folder of an operator to use in place of AddCustom; `op` picks one of several.
     """
     options = Options(
         soc=soc,
@@ -82,8 +85,10 @@ def convert(
         atc_python=atc_python,
         timeout=timeout,
         work_dir=work_dir,
+        project=project,
+        op=op,
     )
-    conversion = Conversion(model, Path(output), default_library(), options)
+    conversion = Conversion(model, Path(output), options)
     for caution in conversion.cautions:
         warnings.warn(caution, stacklevel=2)
     return conversion.run(progress or (lambda _line: None))
@@ -105,16 +110,17 @@ class Options:
     atc_python: PathLike | None = None
     timeout: float | None = None
     work_dir: PathLike | None = None
+    project: PathLike | None = None
+    op: str | None = None
 
 
 class Conversion:
     """Making one raises all that can be known without CANN. It then runs once."""
 
-    def __init__(
-        self, model: ModelLike, output: Path, library: OperatorLibrary, options: Options
-    ) -> None:
+    def __init__(self, model: ModelLike, output: Path, options: Options) -> None:
         if options.timeout is not None and not options.timeout > 0:
             raise UsageError(f"the timeout is {options.timeout}; expected seconds above 0")
+        library = library_for(options.project, options.op)
         self._options, self._output, self._library = options, output, library
         self._work_dir = None if options.work_dir is None else Path(options.work_dir)
         self._arch = None if options.target_arch is None else find_arch(options.target_arch)
@@ -129,14 +135,11 @@ class Conversion:
         self.report = review(self._model, self._shapes)
         self.report.raise_for_problems()
         if not self._model.operator_nodes():
-            raise ModelError(
-                f"the model has no {library.op_type} node; `addcustom rewrite` makes them from "
-                "Add nodes, and atc converts other models directly"
-            )
+            raise ModelError(f"{self._model.absence()}. atc converts other models directly")
         _require_settled(self._shapes, self._theirs)
         self._choices = {**self._shapes.flags(), "precision_mode_v2": mode}
         flags.refuse_conflicts(flags.merge(self._choices, self._theirs))
-        self.cautions = list(self.report.limits)
+        self.cautions = [*self.report.limits, *self._model.unclaimed()]
         if self._keeps_dtype:
             self.cautions.append(
                 f"{self._model.soc} has no float32 Cube unit, so float32 is computed in float16 "
@@ -211,6 +214,8 @@ class Conversion:
                 target_arch=self._arch,
                 progress=progress,
                 python=python,
+                project=options.project,
+                op=options.op,
             )
             vendors = [package.vendor_dir]
         return atc, environment.atc_environment(toolkit, vendors, python)

@@ -12,12 +12,11 @@ import onnx
 from onnx import helper
 
 from ge_plugin.errors import ModelError, model_errors
+from ge_plugin.origins import LAST_OPSET
 from ge_plugin.prepare import PreparedModel
 from onnx_export import opsets, skeleton
-from onnx_export.graphs import STANDARD_DOMAINS, Scope, scopes, walk
+from onnx_export.graphs import STANDARD_DOMAINS, Scope, is_standard, scopes, walk
 from onnx_export.model_io import LoadedModel
-
-FIRST_OPSET, LAST_OPSET = 11, 18
 
 _LAST_OPSET_COMPARED = 25  # a later revision of an operator might mean something else
 _CHANGED_MEANING = ("DFT", "GroupNormalization")
@@ -55,7 +54,7 @@ def lower_opset(model: PreparedModel) -> None:
     for scope in reversed(list(scopes(model.proto))):
         nodes = scope.body.node
         for index in reversed(range(len(nodes))):
-            if nodes[index].op_type == "Gelu" and nodes[index].domain in STANDARD_DOMAINS:
+            if is_standard(nodes[index], "Gelu") and not model.is_operator(nodes[index]):
                 gelu = nodes.pop(index)
                 element_type = _element_type(typed_scopes[gelu.name], gelu.input[0])
                 for step in reversed(_expand_gelu(gelu, element_type, taken)):

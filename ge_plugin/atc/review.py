@@ -4,10 +4,11 @@ import dataclasses
 from collections.abc import Iterator
 
 from ge_plugin.atc.chip_rules import documented_limits
-from ge_plugin.atc.lowering import FIRST_OPSET, LAST_OPSET, lower_opset
+from ge_plugin.atc.lowering import lower_opset
 from ge_plugin.atc.shapes import Shapes
 from ge_plugin.checking import CheckReport, check_prepared
 from ge_plugin.errors import ModelError
+from ge_plugin.origins import FIRST_OPSET, LAST_OPSET
 from ge_plugin.prepare import PreparedModel, name_nodes
 from ge_plugin.wording import counted
 from onnx_export.graphs import STANDARD_DOMAINS, is_standard, scopes, walk
@@ -27,6 +28,12 @@ def review(model: PreparedModel, shapes: Shapes) -> CheckReport:
         notes.append(f"convert renames {counted(renamed, 'node')}, as atc refuses a name clash")
     if unsettled := shapes.unsettled():
         notes.append(unsettled)
+    notes += model.notes()
+    if not model.origins.has_plugin:
+        problems.append(
+            f"{model.library.op_type} has no ONNX plugin, and atc needs one to parse its nodes; "
+            "add one under framework/onnx_plugin. run, verify and profile work without it"
+        )
     for case in shapes.cases():
         report = check_prepared(model, case)
         if not report.ok:
@@ -78,7 +85,8 @@ def _parser_notes(model: PreparedModel) -> Iterator[str]:
     if model.inlined_functions:
         functions = counted(model.inlined_functions, "local function")
         yield f"convert inlines {functions}, as atc ignores functions"
-    if len(imports) > 1 and any(not node.domain and node.op_type != "Constant" for node in others):
+    nodes = (node for node, _ in walk(model.proto))
+    if len(imports) > 1 and any(not node.domain and node.op_type != "Constant" for node in nodes):
         yield (
             "convert spells out the domain ai.onnx; given this model directly, atc up to "
             "CANN 9.2.0-beta.1 fails with E16005"

@@ -11,6 +11,7 @@ import onnx
 from onnx import TensorProto, helper
 
 from ge_plugin.errors import ModelError, ToolError, UsageError, model_errors
+from ge_plugin.origins import STANDARD_DOMAIN
 from ge_plugin.prepare import PreparedModel
 from onnx_export import weights
 from onnx_export.graphs import is_standard, walk
@@ -18,7 +19,6 @@ from onnx_export.model_io import save_model
 
 MODEL_NAME = "prepared.onnx"
 
-_STANDARD_DOMAIN = "ai.onnx"
 _BLOCK_BYTES = 1 << 20
 _CONSTANT_TYPES = {
     "value_float": TensorProto.FLOAT,
@@ -79,12 +79,12 @@ def _spell_out_domains(model: PreparedModel) -> None:
     """With two imports, the parser up to CANN 9.2.0-beta.1 refuses an empty domain (E16005)."""
     used = set()
     for node, _ in walk(model.proto):
-        node.domain = node.domain or _STANDARD_DOMAIN
+        node.domain = node.domain or STANDARD_DOMAIN
         used.add(node.domain)
-    imports = {domain or _STANDARD_DOMAIN: version for domain, version in model.opsets().items()}
+    imports = {domain or STANDARD_DOMAIN: version for domain, version in model.opsets().items()}
     del model.proto.opset_import[:]
     for domain, version in imports.items():
-        if domain in used or domain == _STANDARD_DOMAIN:
+        if domain in used or domain == STANDARD_DOMAIN:
             model.proto.opset_import.add(domain=domain, version=version)
 
 

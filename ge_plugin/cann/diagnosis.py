@@ -14,13 +14,14 @@ from typing import Any, Literal
 
 from ge_plugin.cann import vendors
 from ge_plugin.cann.package import find_cached_vendor_dirs
-from ge_plugin.cann.sources import OperatorSources, add_custom_sources
+from ge_plugin.cann.sources import OperatorSources, sources_for
 from ge_plugin.cann.staging import find_template
 from ge_plugin.cann.template_build import find_cmake
 from ge_plugin.cann.toolkit import CUSTOM_OPP_PATH, Toolkit, find_toolkit
 from ge_plugin.errors import MissingCannError, ToolError
 from ge_plugin.process import run_tool
 from ge_plugin.wording import counted
+from onnx_export.model_io import PathLike
 
 # What CANN's operator compiler imports, and the name that pip knows each by.
 _ATC_MODULES = {
@@ -32,7 +33,6 @@ _ATC_MODULES = {
     "sympy": "sympy",
 }
 _PROBE_SECONDS = 120
-_REBUILD = "run `addcustom install --soc CHIP` with this toolkit, or remove that folder"
 
 Environment = dict[str, str]
 
@@ -47,7 +47,13 @@ class Finding:
     fix: str | None = None
 
 
-def diagnose(*, atc_python: Path | None = None) -> list[Finding]:
+def diagnose(
+    *, atc_python: Path | None = None, project: PathLike | None = None, op: str | None = None
+) -> list[Finding]:
+    sources = sources_for(project, op)
+    # The advice names commands, which must be about the same operator.
+    flags = [f"--{name}={value}" for name, value in (("project", project), ("op", op)) if value]
+    target = shlex.join(["--soc", "CHIP", *flags])
     try:
         toolkit = find_toolkit()
     except MissingCannError as error:
@@ -59,7 +65,7 @@ def diagnose(*, atc_python: Path | None = None) -> list[Finding]:
         _build_tools(toolkit, environment),
         _devices(toolkit, environment),
         *_shell(toolkit, environment),
-        *_packages(toolkit, environment, add_custom_sources()),
+        *_packages(toolkit, environment, sources, target),
     ]
 
 
@@ -134,8 +140,9 @@ def _shell(toolkit: Toolkit, environment: Environment) -> Iterator[Finding]:
 
 
 def _packages(
-    toolkit: Toolkit, environment: Environment, sources: OperatorSources
+    toolkit: Toolkit, environment: Environment, sources: OperatorSources, target: str
 ) -> Iterator[Finding]:
+    rebuild = f"run `addcustom install {target}` with this toolkit, or remove that folder"
     searched = vendors.environment_vendor_dirs()
     for folder in searched:
         if not os.access(folder, os.R_OK) or (folder / "vendors").is_dir():
@@ -158,11 +165,13 @@ def _packages(
         detail = f"another vendor, {installed[0]}, defines {sources.op_type}"
         fix = f"take it out of {CUSTOM_OPP_PATH} and {config}, or atc run by hand will use it"
         yield Finding("vendors", "warning", detail, fix)
-    cached = [f for f in find_cached_vendor_dirs(toolkit) if f.resolve() not in installed]
+    cached = [
+        f for f in find_cached_vendor_dirs(toolkit, sources=sources) if f.resolve() not in installed
+    ]
     ours = [folder for folder in installed if folder.name == sources.vendor] + cached
     if not ours:
         detail = f"the {sources.op_type} package is neither built nor installed"
-        fix = "run `addcustom build --soc CHIP`; `addcustom convert` also builds it"
+        fix = f"run `addcustom build {target}`; `addcustom convert` also builds it"
         yield Finding("package", "warning", detail, fix)
     for folder in ours:
         units = ", ".join(vendors.units_defining(folder, sources.op_type))
@@ -170,19 +179,22 @@ def _packages(
         yield Finding("package", "ok", f"{state} for {units} at {folder}")
         if mismatch := vendors.version_mismatch(folder, toolkit):
             detail = f"CANN skips {folder} silently: it {mismatch}"
-            yield Finding("version", "problem", detail, _REBUILD)
-        if toolkit.atc is not None:
-            yield from _plugins(folder, environment)
+            yield Finding("version", "problem", detail, rebuild)
+        if not sources.has_plugin:
+            detail = f"{sources.op_type} has no ONNX plugin, so atc cannot parse its nodes"
+            yield Finding("plugin", "warning", detail, "add one under framework/onnx_plugin")
+        elif toolkit.atc is not None:
+            yield from _plugins(folder, environment, rebuild)
 
 
-def _plugins(vendor_dir: Path, environment: Environment) -> Iterator[Finding]:
+def _plugins(vendor_dir: Path, environment: Environment, rebuild: str) -> Iterator[Finding]:
     plugins = sorted(vendor_dir.glob("framework/**/*.so"))
     if not plugins:
-        yield Finding("plugin", "problem", f"{vendor_dir} holds no ONNX plugin", _REBUILD)
+        yield Finding("plugin", "problem", f"{vendor_dir} holds no ONNX plugin", rebuild)
     for plugin in plugins:
         if error := _probe(environment, "library", str(plugin)).get("error"):
             detail = f"atc would find no parser: {plugin.name} fails to load on "
-            yield Finding("plugin", "problem", f"{detail}{platform.machine()}: {error}", _REBUILD)
+            yield Finding("plugin", "problem", f"{detail}{platform.machine()}: {error}", rebuild)
         else:
             yield Finding("plugin", "ok", f"{plugin.name} loads")
 

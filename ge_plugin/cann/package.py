@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ge_plugin.cann.files import locked, require_listable, write_set_env
-from ge_plugin.cann.sources import OperatorSources, add_custom_sources
+from ge_plugin.cann.sources import OperatorSources, add_custom_sources, sources_for
 from ge_plugin.cann.staging import additions_digest, find_template
 from ge_plugin.cann.template_build import (
     PROTO_LIBRARY,
@@ -21,6 +21,8 @@ from ge_plugin.cann.template_build import (
 from ge_plugin.cann.toolkit import Toolkit, find_toolkit
 from ge_plugin.chips import find_chip
 from ge_plugin.errors import UsageError
+from ge_plugin.project import library_for
+from onnx_export.model_io import PathLike
 
 ARCHITECTURES = ("x86_64", "aarch64")
 
@@ -38,21 +40,22 @@ class Package:
 
 
 def build_package(
-    socs: str | Iterable[str],
+    socs: str | Iterable[str] | None,
     *,
     toolkit: Toolkit | None = None,
     target_arch: str | None = None,
     progress: Callable[[str], None] | None = None,
     python: Path | None = None,
+    project: PathLike | None = None,
+    op: str | None = None,
 ) -> Package:
-    """Build AddCustom's package for these chips, or find it in the cache."""
-    from ge_plugin.native import default_library  # running an .om must not load it
-
-    library = default_library()
-    units = {library.chip(soc)["unit"] for soc in ([socs] if isinstance(socs, str) else socs)}
+    """Build the operator's package for these chips or its default one, or find it in the cache."""
+    library = library_for(project, op)
+    names = [socs] if socs is None or isinstance(socs, str) else socs
+    units = {library.chip(soc)["unit"] for soc in names}
     chips = {c["name"]: c["unit"] for c in library.describe()["chips"] if c["unit"] in units}
     return build_operator(
-        add_custom_sources(),
+        sources_for(project, op),
         chips,
         arch=find_arch(target_arch),
         toolkit=toolkit or find_toolkit(),
@@ -117,9 +120,11 @@ def build_operator(
     return Package(entry / vendor, entry / installer, cached=False)
 
 
-def find_cached_vendor_dirs(toolkit: Toolkit, soc: str | None = None) -> list[Path]:
+def find_cached_vendor_dirs(
+    toolkit: Toolkit, soc: str | None = None, sources: OperatorSources | None = None
+) -> list[Path]:
     """Builds of today's sources with this toolkit that serve `soc` on this machine."""
-    sources = add_custom_sources()
+    sources = sources or add_custom_sources()
     entries = sorted(cache_dir().glob(f"{_key(sources, toolkit, platform.machine())}-*"))
     packages = (_cached(entry, sources, soc) for entry in entries if not entry.suffix)
     return [package.vendor_dir for package in packages if package]

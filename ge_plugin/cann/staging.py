@@ -30,12 +30,12 @@ def stage(sources: OperatorSources, toolkit: Toolkit, project: Path) -> None:
     shutil.copytree(find_template(toolkit), project, copy_function=shutil.copyfile)
     for path in (project, *project.rglob("*")):
         path.chmod(0o755)  # an installed template is read-only, and runs its scripts directly
-    for source, place in sources.files():
+    for place, content in sources.files.items():
         (project / place).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, project / place)
-    if sources.proto:
+        (project / place).write_bytes(content)
+    if sources.has_proto:
         _append("proto.cmake", project / "op_host/CMakeLists.txt")
-    if sources.plugin:
+    if sources.has_plugin:
         _append("plugin.cmake", project / "framework/onnx_plugin/CMakeLists.txt")
     _follow_op_build(toolkit, project / "cmake/func.cmake")
 

@@ -103,7 +103,7 @@ class TemplateBuild:
         for unit in self.units:
             yield f"{TBE}/config/{unit}/aic-{unit}-ops-info.json"
             yield f"{TBE}/kernel/{unit}/**/*.o"
-        if self.sources.plugin:
+        if self.sources.has_plugin:
             yield "framework/onnx/libcust_onnx_parsers.so"
 
     def _require(self, folder: Path, pattern: str, maker: str) -> Path:

@@ -1,13 +1,12 @@
 """addcustom build"""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from ge_plugin.cann.package import build_package
-from ge_plugin.chips import DEFAULT_SOC
 from ge_plugin.cli import options
 from ge_plugin.cli.output import print_json, say
 from ge_plugin.errors import UsageError
@@ -15,18 +14,18 @@ from ge_plugin.wording import printable
 from onnx_export.model_io import atomic_output
 
 
-def _split(_context: object, _option: object, texts: Iterable[str]) -> list[str]:
-    return [name for text in texts for name in text.split(",") if name.strip()]
+def _split(_context: object, _option: object, texts: Sequence[str]) -> list[str] | None:
+    return [name for text in texts for name in text.split(",") if name.strip()] if texts else None
 
 
 socs = click.option(
     "--soc",
     "socs",
     multiple=True,
-    default=[DEFAULT_SOC],
     callback=_split,
     metavar="CHIP",
-    help="A chip to build for. Repeat it, or separate chips with commas.",
+    help="A chip to build for. Repeat it, or separate chips with commas.  "
+    f"[default: {options.SOC_DEFAULT}]",
 )
 atc_python = click.option(
     "--atc-python",
@@ -44,18 +43,24 @@ def show_step(step: str) -> None:
 @click.option("--target-arch", metavar="ARCH", help="x86_64 or aarch64, if not this machine's.")
 @click.option("-o", "--output", type=options.PATH, help="A folder to copy the installer into.")
 @atc_python
+@options.project
+@options.op
 @options.as_json
 def build(
-    socs: list[str],
+    socs: list[str] | None,
     target_arch: str | None,
     output: Path | None,
     atc_python: Path | None,
+    project: Path | None,
+    op: str | None,
     as_json: bool,
 ) -> None:
     """Build the CANN vendor package and its .run installer."""
     if output is not None and output.exists() and not output.is_dir():
         raise UsageError(f"the output {output} is a file; give a folder")
-    package = build_package(socs, target_arch=target_arch, progress=show_step, python=atc_python)
+    package = build_package(
+        socs, target_arch=target_arch, progress=show_step, python=atc_python, project=project, op=op
+    )
     installer = package.installer
     if output is not None:
         installer = output / installer.name

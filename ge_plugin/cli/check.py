@@ -8,6 +8,7 @@ from ge_plugin import checking
 from ge_plugin.atc.shapes import ShapeChoices
 from ge_plugin.cli import options, shape_options
 from ge_plugin.cli.output import print_json, print_table, say
+from ge_plugin.native import Json
 from ge_plugin.tensors import format_shape
 from ge_plugin.wording import counted
 
@@ -18,18 +19,28 @@ from ge_plugin.wording import counted
 @shape_options.input_shapes
 @shape_options.batch_sizes
 @shape_options.dim_gears
+@options.project
+@options.op
 @options.as_json
 def check(
     model: Path,
-    soc: str,
+    soc: str | None,
     input_shapes: ShapeChoices,
     batch_sizes: list[int] | None,
     dim_gears: list[list[int]] | None,
+    project: Path | None,
+    op: str | None,
     as_json: bool,
 ) -> None:
-    """Show what GE would make of each AddCustom node, and what atc would refuse."""
+    """Show what GE would make of the operator's nodes, and what atc would refuse."""
     report = checking.check(
-        model, soc=soc, input_shapes=input_shapes, batch_sizes=batch_sizes, dim_gears=dim_gears
+        model,
+        soc=soc,
+        input_shapes=input_shapes,
+        batch_sizes=batch_sizes,
+        dim_gears=dim_gears,
+        project=project,
+        op=op,
     )
     if as_json:
         print_json(report.to_dict())
@@ -44,9 +55,17 @@ def check(
     report.raise_for_problems()
 
 
+def _spell(attributes: Json) -> str:
+    return " ".join(
+        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in attributes.items()
+    )
+
+
 def show(report: checking.CheckReport) -> None:
+    extra = ["attributes"] if any(node.attributes for node in report.nodes) else []
     print_table(
-        ("node", "GE type", "dtype", "inputs", "output", "cores", "tile", "UB bytes"),
+        ("node", "GE type", "dtype", "inputs", "output", "cores", "tile", "UB bytes", *extra),
         (
             (
                 node.name,
@@ -57,15 +76,15 @@ def show(report: checking.CheckReport) -> None:
                 node.cores,
                 node.tile_elements,
                 node.ub_bytes,
+                *([_spell(node.attributes)] if extra else []),
             )
             for node in report.nodes
         ),
     )
-    if not report.nodes:
-        say("The model has no AddCustom node; `addcustom rewrite` makes them from Add nodes.")
-    elif report.ok:
+    if report.nodes and report.ok:
+        nodes = counted(len(report.nodes), f"{report.op_type} node")
         say(
-            f"{counted(len(report.nodes), 'AddCustom node')}, no problem found for {report.soc} "
+            f"{nodes}, no problem found for {report.soc} "
             f"({counted(report.vector_cores, 'vector core')}, {report.ub_bytes} bytes of UB each)."
         )
         if untiled := sum(node.cores is None for node in report.nodes):

@@ -12,7 +12,6 @@ from ge_plugin.atc.chip_rules import PRECISION_MODES
 from ge_plugin.atc.conversion import Conversion, Options
 from ge_plugin.cli import options, shape_options
 from ge_plugin.cli.output import say
-from ge_plugin.native import default_library
 from ge_plugin.om import read_om
 from ge_plugin.wording import printable
 
@@ -28,7 +27,7 @@ from ge_plugin.wording import printable
 @click.option(
     "--precision",
     type=click.Choice(list(PRECISION_MODES), case_sensitive=False),
-    help="How float32 is computed.  [default: origin; on 310P, fp16 except in AddCustom]",
+    help="How float32 is computed.  [default: origin; on 310P, fp16 but for the operator]",
 )
 @click.option("--target-arch", metavar="ARCH", help="The CPU that loads the .om: x86_64, aarch64.")
 @click.option("--atc", metavar="PATH", help="The atc to run, instead of the toolkit's.")
@@ -37,13 +36,14 @@ from ge_plugin.wording import printable
 @click.option("--timeout", type=float, metavar="SECONDS", help="End atc after this long.")
 @click.option("--work-dir", type=options.PATH, help="Keep atc's input and files in this folder.")
 @click.option("--dry-run", is_flag=True, help="Print atc's command and stop. Needs no CANN.")
+@options.project
+@options.op
 def convert(model: Path, output: Path, dry_run: bool, **choices: Any) -> None:
     """Convert a model to an .om with CANN's atc.
 
     Flags after `--` go to atc, and replace those that convert would give it.
     """
-    library = default_library()
-    conversion = Conversion(model, output, library, Options(**choices))
+    conversion = Conversion(model, output, Options(**choices))
     console = Console(stderr=True)
 
     def tell(line: str) -> None:
@@ -59,5 +59,5 @@ def convert(model: Path, output: Path, dry_run: bool, **choices: Any) -> None:
     with console.status("Converting") if console.is_terminal else nullcontext():
         conversion.run(tell)
     ops = read_om(output).ops
-    counts = (f"{ops.get(op, 0)} {op}" for op in (library.op_type, "TransData", "Cast"))
+    counts = (f"{ops.get(op, 0)} {op}" for op in (conversion.report.op_type, "TransData", "Cast"))
     say(f"Wrote {output} for {conversion.report.soc}: {', '.join(counts)}.")

@@ -14,10 +14,12 @@ from ge_plugin.wording import counted
 
 @click.command()
 @build.atc_python
+@options.project
+@options.op
 @options.as_json
-def doctor(atc_python: Path | None, as_json: bool) -> None:
+def doctor(atc_python: Path | None, project: Path | None, op: str | None, as_json: bool) -> None:
     """Check this machine's CANN set-up, and say how to fix what is wrong."""
-    findings = diagnose(atc_python=atc_python)
+    findings = diagnose(atc_python=atc_python, project=project, op=op)
     problems = sum(finding.status == "problem" for finding in findings)
     if as_json:
         print_json({"ok": not problems, "findings": list(map(asdict, findings))})

@@ -8,7 +8,7 @@ import click
 from ge_plugin.cann import installation
 from ge_plugin.cann.files import SET_ENV, require_listable
 from ge_plugin.cann.package import build_package
-from ge_plugin.cann.sources import add_custom_sources
+from ge_plugin.cann.sources import sources_for
 from ge_plugin.cann.toolkit import find_toolkit
 from ge_plugin.cann.vendors import config_path
 from ge_plugin.cli import build, options
@@ -23,18 +23,29 @@ from ge_plugin.errors import MissingCannError
 )
 @click.option("--undo", is_flag=True, help="Remove the package instead.")
 @build.atc_python
-def install(socs: list[str], opp_path: Path | None, undo: bool, atc_python: Path | None) -> None:
+@options.project
+@options.op
+def install(
+    socs: list[str] | None,
+    opp_path: Path | None,
+    undo: bool,
+    atc_python: Path | None,
+    project: Path | None,
+    op: str | None,
+) -> None:
     """Install the vendor package, for atc and programs that you run yourself."""
     opp = find_toolkit().opp if opp_path is None else opp_path.expanduser().absolute()
     register = _is_toolkit_opp(opp)
     if undo:
-        vendor = add_custom_sources().vendor
+        vendor = sources_for(project, op).vendor
         removed = installation.remove_package(vendor, opp, register=register)
         say(f"{'Removed' if removed else 'Nothing is installed at'} {opp / 'vendors' / vendor}")
         return
     require_listable(opp, "choose another folder")
     installation.require_writable(opp)
-    package = build_package(socs, progress=build.show_step, python=atc_python)
+    package = build_package(
+        socs, progress=build.show_step, python=atc_python, project=project, op=op
+    )
     target = installation.install_package(package.vendor_dir, opp, register=register)
     say(f"Installed {target}")
     if register:

@@ -68,7 +68,12 @@ def _inputs(_context: object, _option: object, texts: Iterable[str]) -> object:
 
 
 model = click.argument("model", type=PATH)
-soc = click.option("--soc", default=DEFAULT_SOC, metavar="CHIP", help="The chip to target.")
+SOC_DEFAULT = f"{DEFAULT_SOC} if the operator has it"
+soc = click.option("--soc", metavar="CHIP", help=f"The chip to target.  [default: {SOC_DEFAULT}]")
+project = click.option(
+    "--project", type=PATH, metavar="DIR", help="Use the operator in this folder, not AddCustom."
+)
+op = click.option("--op", metavar="NAME", help="The operator to use, if the project has several.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Seed of random inputs.")
 input_shapes = shape_option(ranges=False)

@@ -29,21 +29,25 @@ from onnx_export.model_io import atomic_output, external_files, load_model
 @click.option("-o", "--output", type=options.PATH, help="Draw one core's pipes in this .svg file.")
 @click.option("--node", metavar="NAME", help="The node that -o draws; the slowest if unset.")
 @click.option("--trace", type=options.PATH, help="Write all cores to this Chrome trace file.")
+@options.project
+@options.op
 @options.as_json
 def profile(
     model: Path,
-    soc: str,
+    soc: str | None,
     input_shapes: InputShapes,
     output: Path | None,
     node: str | None,
     trace: Path | None,
+    project: Path | None,
+    op: str | None,
     as_json: bool,
 ) -> None:
-    """Count each AddCustom node's traffic and instructions, and model its time on an NPU."""
+    """Count the operator's traffic and instructions in each node, and model its time on an NPU."""
     if node is not None and output is None:
         raise UsageError("--node chooses what -o draws; add -o timeline.svg")
     _require_outputs(model, output, trace)
-    report = profiling.profile(model, soc=soc, input_shapes=input_shapes)
+    report = profiling.profile(model, soc=soc, input_shapes=input_shapes, project=project, op=op)
     profiled = any(each.gm_bytes is not None for each in report.nodes)
     files, notes = _render(report, output, node, trace) if profiled else ({}, [])
     with ExitStack() as stack:  # neither file appears until both are written
@@ -103,7 +107,7 @@ def _node_to_draw(report: ProfileReport, name: str | None) -> NodeProfile:
         node = nodes[name]
     else:
         nearest = ", ".join(map(repr, difflib.get_close_matches(name, nodes, cutoff=0)))
-        raise UsageError(f"the model has no AddCustom node {name!r}; the nearest: {nearest}")
+        raise UsageError(f"the model has no {report.op_type} node {name!r}; the nearest: {nearest}")
     if not node.modelled_us:
         reason = "an empty output" if node.cores == 0 else "an open shape, which --input-shape sets"
         raise ModelError(f"nothing to draw: node {node.name!r} has {reason}")

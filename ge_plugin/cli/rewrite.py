@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 import onnx_export
+from ge_plugin.chips import DEFAULT_SOC
 from ge_plugin.cli import options
 from ge_plugin.cli.files import require_new_output
 from ge_plugin.cli.output import print_json, print_table, say
@@ -33,7 +34,7 @@ def rewrite(
     model: Path,
     output: Path,
     undo: bool,
-    soc: str,
+    soc: str | None,
     include: tuple[str, ...],
     exclude: tuple[str, ...],
     skip_constants: bool,
@@ -43,7 +44,7 @@ def rewrite(
     """Turn Add nodes into AddCustom, or back."""
     if undo and (include or exclude or skip_constants):
         raise UsageError("--undo restores every node; drop --include, --exclude, --skip-constants")
-    dtypes = supported_dtypes(soc)
+    dtypes = supported_dtypes(DEFAULT_SOC if soc is None else soc)
     loaded = load_model(model)
     require_new_output(output, [model, *external_files(loaded)])
 

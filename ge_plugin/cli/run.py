@@ -34,6 +34,8 @@ from onnx_export.model_io import external_files, load_model
 @click.option(
     "--repeat", type=click.IntRange(min=1), metavar="N", help="Then time N more runs: p50 and p99."
 )
+@options.project
+@options.op
 @options.as_json
 def run(
     model: Path,
@@ -46,19 +48,27 @@ def run(
     threads: int | None,
     optimize: bool,
     repeat: int | None,
+    project: Path | None,
+    op: str | None,
     as_json: bool,
 ) -> None:
-    """Run an .om on an NPU, or an .onnx with its AddCustom nodes on the host model."""
+    """Run an .om on an NPU, or an .onnx with the operator's nodes on the host model."""
     if output is not None:
         require_new_output(output, [model, *input_files.values()])
         if output.exists() and not is_om(model):
             require_new_output(output, external_files(load_model(model)))
     given = read_arrays(input_files)
-    device = open_om(model, soc=soc, device_id=device_id) if is_om(model) else None
+    device = (
+        open_om(model, soc=soc, device_id=device_id, project=project, op=op)
+        if is_om(model)
+        else None
+    )
     with closing(
         CheckedRunner(device)
         if device
-        else InferenceSession(model, soc=soc, threads=threads, optimize=optimize)
+        else InferenceSession(
+            model, soc=soc, threads=threads, optimize=optimize, project=project, op=op
+        )
     ) as session:
         complete = (
             device.complete_feeds if device else partial(complete_feeds, session.get_inputs())

@@ -7,6 +7,7 @@ compiles nothing: it checks that it was handed what the real one needs, and writ
 import ast
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -14,14 +15,16 @@ from pathlib import Path
 def op_build(library, out):
     assert Path(library).is_file()
     operator = json.loads(Path(os.environ["OPERATOR_DESCRIPTION"]).read_text())
+    entry = re.sub(r"(?<!^)(?=[A-Z])", "_", operator["op_type"]).lower()
     for chip in operator["chips"]:
-        formats = ",".join(["ND"] * len(chip["dtypes"]))
+        formats = ",".join(["ND"] * len(chip["signatures"]))
+        columns = zip(*chip["signatures"], strict=True)
         lines = [f"[{operator['op_type']}]"]
         for kind in ("input", "output"):
             for index, port in enumerate(operator[f"{kind}s"]):
                 fields = {
                     "name": port["name"],
-                    "dtype": ",".join(chip["dtypes"]),
+                    "dtype": ",".join(next(columns)),
                     "format": formats,
                     "unknownshape_format": formats,
                     "shape": "all",
@@ -29,9 +32,9 @@ def op_build(library, out):
                 }
                 lines += [f"{kind}{index}.{key}={value}" for key, value in fields.items()]
         lines += [f"dynamic{flag}.flag=true" for flag in ("RankSupport", "ShapeSupport")]
-        lines += ["opFile.value=add_custom", "opInterface.value=add_custom", ""]
+        lines += [f"opFile.value={entry}", f"opInterface.value={entry}", ""]
         Path(out, f"aic-{chip['unit']}-ops-info.ini").write_text("\n".join(lines))
-    for name in ("op_proto.h", "aclnn_add_custom.h", "aclnn_add_custom.cpp"):
+    for name in ("op_proto.h", f"aclnn_{entry}.h", f"aclnn_{entry}.cpp"):
         Path(out, name).touch()
     Path(out, "op_proto.cc").write_text('const char *marker = "the generated prototype";\n')
 

@@ -35,10 +35,10 @@ def test_cache_serves_a_chip_family_of_one_toolkit(tmp_path):
     assert not build_package("910b4", toolkit=newer).cached
 
 
-def test_operator_without_proto_or_plugin_is_rebuilt_when_edited(tmp_path):
+def test_operator_without_proto_or_plugin_is_rebuilt_when_edited():
     ours = add_custom_sources()
-    kernel = Path(shutil.copytree(ours.kernel, tmp_path / "kernel"))
-    sources = dataclasses.replace(ours, kernel=kernel, proto=None, plugin=None)
+    files = {k: v for k, v in ours.files.items() if k.parts[0] in ("op_host", "op_kernel")}
+    sources = dataclasses.replace(ours, files=files)
 
     def build():
         options = {"toolkit": find_toolkit(), "arch": platform.machine(), "progress": print}
@@ -46,7 +46,7 @@ def test_operator_without_proto_or_plugin_is_rebuilt_when_edited(tmp_path):
 
     assert not (build().vendor_dir / "framework").exists()
     assert build().cached
-    (kernel / "add_custom_copy.h").write_text("// edited")
+    files[Path("op_kernel/add_custom_common.h")] += b"// edited"
     assert not build().cached
 
 

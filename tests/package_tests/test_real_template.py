@@ -16,7 +16,6 @@ from pathlib import Path
 import pytest
 
 from ge_plugin.cann.package import build_package
-from ge_plugin.cann.sources import add_custom_sources
 from ge_plugin.cann.template_build import PROTO_LIBRARY, TBE, TILING_LIBRARY
 from ge_plugin.cann.toolkit import find_toolkit
 from ge_plugin.cann.vendors import version_mismatch
@@ -91,7 +90,7 @@ def test_plugin_registers_every_origin_with_the_old_string_abi(vendor):
 
 def test_packaged_kernel_source_is_complete(vendor):
     folder = vendor / TBE / "addcustom_impl/dynamic"
-    for source in add_custom_sources().kernel.iterdir():
+    for source in Path(__file__).parents[2].glob("op_kernel/*"):
         assert (folder / source.name).read_bytes() == source.read_bytes()
     assert "def add_custom(" in (folder / "add_custom.py").read_text()
 

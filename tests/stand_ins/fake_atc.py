@@ -45,15 +45,16 @@ class Refusal(Exception):
     """An error code and its text."""
 
 
-def write_atc(folder, *, old_parser=True):
+def write_atc(folder, *, old_parser=True, library=None):
     """Write `atc` into the folder. The old parser is that of CANN up to 9.2.0-beta.1."""
     from ge_plugin.native import default_library
 
     folder = Path(folder).absolute()
     folder.mkdir(parents=True, exist_ok=True)
+    library = library or default_library()
     settings = {
         "old_parser": old_parser,
-        "origins": default_library().describe()["origins"],
+        "origins": dict.fromkeys(library.describe()["origins"], library.op_type),
         "record": str(folder / "atc-calls.jsonl"),
     }
     tests = Path(__file__).absolute().parents[1]
@@ -82,7 +83,7 @@ def main(arguments, *, old_parser, origins, record):
     try:
         flags = read_flags(arguments)
         call["files"] = {name: Path(flags[name]).read_text() for name in FILES if name in flags}
-        build(flags, old_parser, origins if plugin_is_found() else [])
+        build(flags, old_parser, origins if plugin_is_found() else {})
     except Refusal as refusal:
         code, text = refusal.args
         if not old_parser:
@@ -170,10 +171,10 @@ def parse(model, old_parser, origins):
         for name, count in Counter(names).items():
             require(count == 1, "E19009", f"Op [{name}] has a name conflict in the graph.")
         for node in graph.node:
-            ops[node.op_type] += 1
             if node.op_type == "Constant":
                 # The real parser says nothing, and leaves the constant without data.
                 require(node.attribute[0].name == "value", "E19999", "A constant has no tensor.")
+                ops[node.op_type] += 1
                 continue
             origin = origin_of(node, imports, old_parser)
             domain, version, _ = origin.split("::")
@@ -181,6 +182,7 @@ def parse(model, old_parser, origins):
             text = f"No parser is registered for Op [{node.name}, optype [{origin}]]."
             known = origin in origins or (standard and is_defined(node, int(version)))
             require(known, "E19010", text)
+            ops[origins.get(origin, node.op_type)] += 1
     return ops
 
 
