@@ -1,7 +1,9 @@
 // The part of Ascend C that the host model implements.
 #pragma once
 
+#include "ascendc/constants.h"
 #include "ascendc/copies.h"
+#include "ascendc/debug.h"
 #include "ascendc/language.h"
 #include "ascendc/queues.h"
 #include "ascendc/sync.h"

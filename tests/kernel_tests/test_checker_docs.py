@@ -26,4 +26,6 @@ def test_the_page_lists_each_code_once():
 def test_faulty_kernels_show_each_code_stopping_as_the_page_says():
     kinds = {"yes": ["Stops"], "no": ["Reports"], "sometimes": ["Stops", "Reports"]}
     shown = find(r'\b(Stops|Reports)\("([a-z-]+)"\)', "tests/native/faulty_*.cc")
-    assert set(shown) == {(kind, code) for code, stops in documented() for kind in kinds[stops]}
+    # These two are raised around the operator's code, not by the modelled core.
+    from_core = [row for row in documented() if row[0] not in ("crash", "timeout")]
+    assert set(shown) == {(kind, code) for code, stops in from_core for kind in kinds[stops]}

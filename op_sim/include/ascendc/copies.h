@@ -69,6 +69,13 @@ op_sim::CopyCall Copy(const char *name, bool toUb, const LocalTensor<T> &ub, con
 }
 
 template <typename T>
+op_sim::VectorCall UbCopy(const LocalTensor<T> &dst, const LocalTensor<T> &src, op_sim::Site site)
+{
+    constexpr op_sim::Dtype bytes = op_sim::Dtype::UINT8;
+    return {op_sim::Op::COPY, site, {&Views::Of(dst), bytes}, 1, {{&Views::Of(src), bytes}}, 0, op_sim::Round::NONE};
+}
+
+template <typename T>
 op_sim::Padding Pad(const PadFields<T> &pad, op_sim::Site site)
 {
     return {pad.isPad, op_sim::Fit(pad.leftPadding, "leftPadding", site),
@@ -107,6 +114,21 @@ template <typename T>
 void DataCopy(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyParams &params, OP_SIM_SITE)
 {
     op_sim::device::CopyBlocks(Detail::Copy("DataCopy", false, src, dst, params, Detail::BLOCK, site));
+}
+
+template <typename T>
+void DataCopy(const LocalTensor<T> &dst, const LocalTensor<T> &src, uint32_t count, OP_SIM_SITE)
+{
+    op_sim::device::CopyUbElements(Detail::UbCopy(dst, src, site), uint64_t{count} * sizeof(T));
+}
+
+template <typename T>
+void DataCopy(const LocalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyParams &params, OP_SIM_SITE)
+{
+    using op_sim::Fit;
+    op_sim::device::CopyUbBlocks(Detail::UbCopy(dst, src, site), Fit(params.blockCount, "blockCount", site),
+                                 Fit(params.blockLen, "blockLen", site), Fit(params.srcStride, "srcStride", site),
+                                 Fit(params.dstStride, "dstStride", site));
 }
 
 template <typename T>

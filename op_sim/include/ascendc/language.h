@@ -12,17 +12,36 @@
 using half = op_sim::Half;
 using bfloat16_t = op_sim::Bfloat16;
 
-enum KernelMetaType : uint8_t { KERNEL_TYPE_AIV_ONLY };
+enum KernelMetaType : uint8_t {
+    KERNEL_TYPE_AIV_ONLY,
+    KERNEL_TYPE_AIC_ONLY,
+    KERNEL_TYPE_MIX_AIV_1_0,
+    KERNEL_TYPE_MIX_AIC_1_0,
+    KERNEL_TYPE_MIX_AIC_1_1,
+    KERNEL_TYPE_MIX_AIC_1_2,
+    KERNEL_TYPE_AICORE,
+    KERNEL_TYPE_VECTORCORE,
+    KERNEL_TYPE_MIX_AICORE,
+    KERNEL_TYPE_MIX_VECTOR_CORE,
+};
 
-#define KERNEL_TASK_TYPE_DEFAULT(type) \
-    static_assert(__CCE_AICORE__ == 220 && (type) == KERNEL_TYPE_AIV_ONLY, #type " is for Atlas A2 and A3 only")
+#define KERNEL_TASK_TYPE_DEFAULT(type)                                                 \
+    static_assert((type) == KERNEL_TYPE_AIV_ONLY || (type) == KERNEL_TYPE_MIX_AIV_1_0, \
+                  #type " is not modelled; see docs/modelled.md");                     \
+    static_assert(__CCE_AICORE__ == 220, #type " is for Atlas A2 and A3 only")
 #define TILING_KEY_IS(key) (op_sim::device::TilingKey() == (key))
 #define REGISTER_TILING_DEFAULT(type) using OpSimTilingData = type
-// The variable is const and the argument unused, as they are when CANN compiles for static shapes.
+// The argument is unused, as it is when CANN compiles for static shapes. The variable is not const, as in its build
+// for dynamic shapes, because many kernels keep a plain pointer to it.
 #define GET_TILING_DATA_WITH_STRUCT(type, name, argument) \
     static_cast<void>(argument);                          \
-    const type name = AscendC::Detail::LoadTiling<type>()
+    type name = AscendC::Detail::LoadTiling<type>()
 #define GET_TILING_DATA(name, argument) GET_TILING_DATA_WITH_STRUCT(OpSimTilingData, name, argument)
+
+inline GM_ADDR GetSysWorkSpacePtr()
+{
+    return op_sim::device::SystemWorkspace();
+}
 
 namespace AscendC {
 namespace Detail {
@@ -34,6 +53,20 @@ T LoadTiling(OP_SIM_SITE)
     return data;
 }
 }  // namespace Detail
+
+// The model starts each core in the state that this call sets.
+inline void InitSocState(OP_SIM_SITE)
+{
+    op_sim::device::RequireStaticTensors("InitSocState", site);
+}
+
+// CANN's generated entry has set the system workspace, so a device ignores the argument of these two as well.
+inline void SetSysWorkspace(GM_ADDR) {}
+
+inline GM_ADDR GetUserWorkspace(GM_ADDR)
+{
+    return op_sim::device::UserWorkspace();
+}
 
 inline int64_t GetBlockIdx()
 {

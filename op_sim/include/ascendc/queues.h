@@ -4,14 +4,10 @@
 #include "ascendc/tensors.h"
 
 namespace AscendC {
-using TPosition = op_sim::Position;
-using QuePosition = TPosition;
-
 class TPipe;
 
 template <TPosition pos, int32_t depth>
 class TQue {
-    static_assert(pos != TPosition::VECCALC, "a VECCALC queue is not modelled; use TBuf");
     static_assert(depth > 0, "a queue of depth 0 is not modelled");
 
 public:

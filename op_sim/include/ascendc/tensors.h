@@ -3,6 +3,10 @@
 #include "ascendc/language.h"
 
 namespace AscendC {
+using TPosition = op_sim::Position;
+using QuePosition = TPosition;
+
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 enum class CacheMode { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1 };
 
 template <typename T>
@@ -38,6 +42,13 @@ struct Views {
 template <typename T>
 class LocalTensor {
 public:
+    LocalTensor() = default;
+    // A static tensor: `addr` counts bytes from the start of UB, and `tileSize` elements.
+    LocalTensor(TPosition, uint32_t addr, uint32_t tileSize, OP_SIM_SITE)
+        : view_(op_sim::device::StaticTensor(addr, uint64_t{tileSize} * sizeof(T), site))
+    {
+    }
+
     LocalTensor operator[](uint32_t offset) const
     {
         return Detail::Views::Tensor<T>(
@@ -103,5 +114,42 @@ private:
     friend struct Detail::Views;
     op_sim::GmView view_;
     uint64_t size_ = 0;
+};
+
+template <Hardware hard = Hardware::UB>
+class LocalMemAllocator {
+    static_assert(hard == Hardware::UB, "memory other than UB is not modelled; see docs/modelled.md");
+
+public:
+    uint32_t GetCurAddr() const { return next_; }
+
+    template <TPosition pos, typename T>
+    LocalTensor<T> Alloc(uint32_t tileSize, OP_SIM_SITE)
+    {
+        const LocalTensor<T> tensor(pos, next_, tileSize, site);
+        next_ += static_cast<uint32_t>(tileSize * sizeof(T));
+        return tensor;
+    }
+
+    template <TPosition pos, typename T, uint32_t tileSize>
+    LocalTensor<T> Alloc(OP_SIM_SITE)
+    {
+        return Alloc<pos, T>(tileSize, site);
+    }
+
+    template <typename T>
+    LocalTensor<T> Alloc(uint32_t tileSize, OP_SIM_SITE)
+    {
+        return Alloc<TPosition::VECCALC, T>(tileSize, site);
+    }
+
+    template <typename T, uint32_t tileSize>
+    LocalTensor<T> Alloc(OP_SIM_SITE)
+    {
+        return Alloc<T>(tileSize, site);
+    }
+
+private:
+    uint32_t next_ = 0;
 };
 }  // namespace AscendC

@@ -43,7 +43,34 @@ enum class Arch : uint8_t { ATLAS_310P, ATLAS_310B, ATLAS_A2 };
 enum class Pipe : uint8_t { S, V, MTE2, MTE3, ALL };
 enum class Position : uint8_t { VECIN, VECOUT, VECCALC };
 enum class Round : uint8_t { NONE, RINT, FLOOR, CEIL, ROUND, TRUNC, ODD };
-enum class Op : uint8_t { ADD, ADDS, MULS, AND, OR, NOT, SHIFT_RIGHT, DUPLICATE, CAST, GATHER, COUNT };
+enum class Op : uint8_t {
+    ADD,
+    ADDS,
+    MULS,
+    AND,
+    OR,
+    NOT,
+    SHIFT_RIGHT,
+    DUPLICATE,
+    CAST,
+    GATHER,
+    SUB,
+    MUL,
+    DIV,
+    MAX,
+    MIN,
+    MAXS,
+    MINS,
+    ABS,
+    RELU,
+    LEAKY_RELU,
+    EXP,
+    LN,
+    SQRT,
+    RECIPROCAL,
+    COPY,
+    COUNT
+};
 
 struct Event {
     Pipe from;
@@ -110,18 +137,35 @@ struct Repeats {
     uint32_t repeatStrides[3];
 };
 
+// An argument of printf or of an assertion.
+struct Printed {
+    enum class Kind : uint8_t { SIGNED, UNSIGNED, REAL, TEXT };
+
+    Kind kind;
+    uint64_t integer;
+    double real;
+    const char *text;
+};
+
 namespace device {
 int64_t BlockIndex();
 int64_t BlockCount();
 uint64_t TilingKey();
 void ReadTiling(void *data, size_t bytes, Site site);
 void ReportTruncation(const char *field, int64_t given, int64_t max, Site site);
+uint8_t *UserWorkspace();
+uint8_t *SystemWorkspace();
+void RequireStaticTensors(const char *call, Site site);
+void Print(const char *format, std::initializer_list<Printed> values);
+[[noreturn]] void FailAssertion(const char *condition, const char *format, std::initializer_list<Printed> values,
+                                Site site);
 
 void OpenPipe(void *pipe, Site site);
 void ClosePipe() noexcept;
 void *CurrentPipe(Site site);
 int32_t NewQueue(Position position, int32_t depth, uint32_t buffers, uint32_t bytes, Site site);
 UbView NewBuffer(uint32_t bytes, Site site);
+UbView StaticTensor(uint32_t address, uint64_t bytes, Site site);
 UbView AllocTensor(int32_t queue, Site site);
 void EnQue(int32_t queue, const UbView &tensor, Site site);
 UbView DeQue(int32_t queue, Site site);
@@ -140,6 +184,9 @@ void CopyBlocks(const CopyCall &call);
 void CopyPadded(const CopyCall &call, const Padding &padding);
 void RunVector(const VectorCall &call, int64_t count);
 void RunVector(const VectorCall &call, const Repeats &repeats);
+// Within UB, on the vector pipe. The operands are bytes.
+void CopyUbElements(const VectorCall &call, uint64_t bytes);
+void CopyUbBlocks(const VectorCall &call, uint32_t bursts, uint32_t blocks, uint32_t sourceGap, uint32_t dstGap);
 void RunGather(const VectorCall &call, uint32_t base, uint32_t count);
 
 void ReadScalar(const UbView &tensor, void *value, uint32_t bytes, Site site);

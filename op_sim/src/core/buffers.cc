@@ -1,5 +1,7 @@
 #include "core/buffers.h"
 
+#include <algorithm>
+
 #include "core/core.h"
 #include "model/text.h"
 
@@ -7,7 +9,7 @@ namespace op_sim {
 namespace {
 const char *Name(Position position)
 {
-    return position == Position::VECIN ? "VECIN" : "VECOUT";
+    return position == Position::VECIN ? "VECIN" : position == Position::VECOUT ? "VECOUT" : "VECCALC";
 }
 }  // namespace
 
@@ -47,6 +49,17 @@ void *Buffers::CurrentPipe(Site site) const
     return pipe_;
 }
 
+void Buffers::CheckRoom(uint64_t begin, uint64_t end, Site site) const
+{
+    if (end > core_.chip.arch.ubBytes) {
+        throw Fault{code::UB_OVERFLOW,
+                    Concat("UB is full: the buffers need ", end, " bytes so far, but ", core_.chip.name, " has ",
+                           core_.chip.arch.ubBytes, "; use smaller tiles"),
+                    site,
+                    {"UB", static_cast<int64_t>(begin), static_cast<int64_t>(end)}};
+    }
+}
+
 int32_t Buffers::Add(int32_t queue, uint32_t bytes, Site site)
 {
     if (bytes == 0) {
@@ -56,13 +69,7 @@ int32_t Buffers::Add(int32_t queue, uint32_t bytes, Site site)
         throw Fault{code::TOO_MANY_BUFFERS, Concat("a kernel has at most ", MAX_BUFFERS, " buffers; merge some"), site};
     }
     const uint64_t end = used_ + (uint64_t{bytes} + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
-    if (end > core_.chip.arch.ubBytes) {
-        throw Fault{code::UB_OVERFLOW,
-                    Concat("UB is full: the buffers need ", end, " bytes so far, but ", core_.chip.name, " has ",
-                           core_.chip.arch.ubBytes, "; use smaller tiles"),
-                    site,
-                    {"UB", static_cast<int64_t>(used_), static_cast<int64_t>(end)}};
-    }
+    CheckRoom(used_, end, site);
     const State state = queue == NONE ? State::OCCUPIED : State::FREE;
     buffers_[bufferCount_] = {
         static_cast<uint32_t>(used_), static_cast<uint32_t>(end - used_), queue, state, 0, NONE, 0, site, site};
@@ -97,6 +104,24 @@ UbView Buffers::NewBuffer(uint32_t bytes, Site site)
     return View(Add(NONE, bytes, site));
 }
 
+// Static tensors may overlap and have no lifetime, so all are views of one buffer.
+UbView Buffers::StaticTensor(uint32_t address, uint64_t bytes, Site site)
+{
+    if (!static_) {
+        device::RequireStaticTensors("static tensors", site);
+        if (pipe_ != nullptr || bufferCount_ != 0) {
+            throw Fault{code::WRONG_STATE, "a static tensor is made in a kernel that has a TPipe; use one or the other",
+                        site};
+        }
+        Add(NONE, core_.chip.arch.ubBytes, site);
+        used_ = 0;
+        static_ = true;
+    }
+    CheckRoom(address, address + bytes, site);
+    used_ = std::max(used_, address + bytes);
+    return {address, address + bytes, 0, 0};
+}
+
 UbView Buffers::View(int32_t index) const
 {
     const Buffer &buffer = buffers_[index];
@@ -110,7 +135,8 @@ Place Buffers::Locate(int32_t index, uint64_t address, uint64_t bytes) const
                                                   : Concat(Name(queues_[buffer.queue].position), " buffer ",
                                                            index - queues_[buffer.queue].first);
     const auto begin = static_cast<int64_t>(address - buffer.address);
-    return {Concat(kind, " from ", Describe(buffer.created)), begin, begin + static_cast<int64_t>(bytes)};
+    return {static_ ? "UB" : Concat(kind, " from ", Describe(buffer.created)), begin,
+            begin + static_cast<int64_t>(bytes)};
 }
 
 Fault Buffers::Misuse(const char *code, int32_t buffer, const std::string &message, Site site) const
@@ -258,6 +284,11 @@ int32_t NewQueue(Position position, int32_t depth, uint32_t buffers, uint32_t by
 UbView NewBuffer(uint32_t bytes, Site site)
 {
     return Core::Current().buffers.NewBuffer(bytes, site);
+}
+
+UbView StaticTensor(uint32_t address, uint64_t bytes, Site site)
+{
+    return Core::Current().buffers.StaticTensor(address, bytes, site);
 }
 
 UbView AllocTensor(int32_t queue, Site site)

@@ -16,6 +16,7 @@ public:
 
     int32_t NewQueue(Position position, int32_t depth, uint32_t count, uint32_t bytes, Site site);
     UbView NewBuffer(uint32_t bytes, Site site);
+    UbView StaticTensor(uint32_t address, uint64_t bytes, Site site);
     UbView Allocate(int32_t queue, Site site);
     void Enqueue(int32_t queue, const UbView &tensor, Site site);
     UbView Dequeue(int32_t queue, Site site);
@@ -57,14 +58,17 @@ private:
         uint64_t enqueued;
         uint64_t dequeued;
 
+        // CANN gives a VECCALC queue the events of a buffer that only passes from one copy pipe to the other.
         Event Filled() const
         {
-            return position == Position::VECIN ? Event{Pipe::MTE2, Pipe::V} : Event{Pipe::V, Pipe::MTE3};
+            return {position == Position::VECOUT ? Pipe::V : Pipe::MTE2,
+                    position == Position::VECIN ? Pipe::V : Pipe::MTE3};
         }
         Event Emptied() const { return {Filled().to, Filled().from}; }
     };
 
     int32_t Add(int32_t queue, uint32_t bytes, Site site);
+    void CheckRoom(uint64_t begin, uint64_t end, Site site) const;
     Queue &Find(int32_t queue, const char *call, Site site);
     Buffer &Owned(int32_t queue, const UbView &tensor, const char *call, Site site);
     void Signal(Buffer &buffer, Event event, Site site);
@@ -73,6 +77,7 @@ private:
 
     Core &core_;
     void *pipe_ = nullptr;
+    bool static_ = false;  // buffer 0 is all of UB, and the kernel places its tensors itself
     uint64_t used_ = 0;
     int32_t bufferCount_ = 0;
     int32_t queueCount_ = 0;

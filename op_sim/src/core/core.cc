@@ -1,5 +1,6 @@
 #include "core/core.h"
 
+#include "model/guard.h"
 #include "model/text.h"
 
 namespace op_sim {
@@ -134,7 +135,11 @@ uint64_t RunCore(const Launch &launch, uint32_t index, Monitor *monitor)
         if (monitor != nullptr) {
             monitor->OnStart(core);
         }
-        launch.entry(arguments);
+        if (const std::optional<Mishap> mishap = RunGuarded([&] { launch.entry(arguments); })) {
+            throw Fault{mishap->timedOut ? code::TIMEOUT : code::CRASH,
+                        Concat("core ", index, " of the kernel ", mishap->message),
+                        {}};
+        }
         if (monitor != nullptr) {
             core.buffers.ReportLeaks();
             core.flags.ReportLeftovers();
@@ -161,6 +166,28 @@ int64_t BlockCount()
 uint64_t TilingKey()
 {
     return Core::Current().launch.tilingKey;
+}
+
+uint8_t *UserWorkspace()
+{
+    const std::vector<Argument> &arguments = Core::Current().launch.arguments;
+    const bool present = !arguments.empty() && arguments.back().role == Role::WORKSPACE;
+    return present ? reinterpret_cast<uint8_t *>(ArgumentAddress(arguments.size() - 1)) : nullptr;
+}
+
+// It lies before the user's part. Only high-level calls use it, so any access is out of bounds.
+uint8_t *SystemWorkspace()
+{
+    const uintptr_t bytes = uintptr_t{Core::Current().chip.arch.libraryWorkspaceMib} << 20;
+    return reinterpret_cast<uint8_t *>(reinterpret_cast<uintptr_t>(UserWorkspace()) - bytes);
+}
+
+void RequireStaticTensors(const char *call, Site site)
+{
+    const Chip &chip = Core::Current().chip;
+    if (chip.arch.id == Arch::ATLAS_310B) {
+        throw Fault{code::UNSUPPORTED, Concat(chip.name, " has no ", call, "; use a TPipe on this chip"), site};
+    }
 }
 
 void ReadTiling(void *data, size_t bytes, Site site)

@@ -33,6 +33,9 @@ inline constexpr char OUTPUT_UNWRITTEN[] = "output-unwritten";
 inline constexpr char INPUT_WRITTEN[] = "input-written";
 inline constexpr char UNSUPPORTED[] = "unsupported-on-chip";
 inline constexpr char NOT_MODELLED[] = "not-modelled";
+inline constexpr char ASSERTION_FAILED[] = "assertion-failed";
+inline constexpr char CRASH[] = "crash";
+inline constexpr char TIMEOUT[] = "timeout";
 }  // namespace code
 
 // Bytes of a kernel argument or UB buffer, counted from its start.

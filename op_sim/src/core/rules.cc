@@ -18,6 +18,7 @@ constexpr uint32_t BITS16 = SetOf(Dtype::INT16, Dtype::UINT16);
 constexpr uint32_t INTEGERS = BITS16 | SetOf(Dtype::INT32, Dtype::UINT32);
 constexpr uint32_t WORDS = FLOATS | INTEGERS;
 constexpr uint32_t BYTES = SetOf(Dtype::INT8, Dtype::UINT8);
+constexpr uint32_t INT32 = SetOf(Dtype::INT32);
 constexpr uint32_t BFLOAT = SetOf(Dtype::BFLOAT16);
 
 struct OpRule {
@@ -37,6 +38,21 @@ constexpr OpRule OP_RULES[] = {
     {"Duplicate", {WORDS, WORDS, WORDS | BFLOAT}},
     {"Cast", {}},
     {"Gather", {WORDS, WORDS | BYTES, WORDS | BFLOAT}},
+    {"Sub", {NUMBERS, NUMBERS, NUMBERS}},
+    {"Mul", {NUMBERS, NUMBERS, NUMBERS}},
+    {"Div", {FLOATS, FLOATS, FLOATS}},
+    {"Max", {NUMBERS, NUMBERS, NUMBERS}},
+    {"Min", {NUMBERS, NUMBERS, NUMBERS}},
+    {"Maxs", {NUMBERS, NUMBERS, NUMBERS}},
+    {"Mins", {NUMBERS, NUMBERS, NUMBERS}},
+    {"Abs", {FLOATS, FLOATS | SetOf(Dtype::INT16), FLOATS}},
+    {"Relu", {FLOATS | INT32, FLOATS | INT32, FLOATS | INT32}},
+    {"LeakyRelu", {FLOATS, FLOATS, FLOATS}},
+    {"Exp", {FLOATS, FLOATS, FLOATS}},
+    {"Ln", {FLOATS, FLOATS, FLOATS}},
+    {"Sqrt", {FLOATS, FLOATS, FLOATS}},
+    {"Reciprocal", {FLOATS, FLOATS, FLOATS}},
+    {"DataCopy", {BYTES, BYTES, BYTES}},
 };
 static_assert(std::size(OP_RULES) == static_cast<size_t>(Op::COUNT));
 

@@ -9,6 +9,7 @@
 namespace op_sim {
 namespace {
 constexpr uint32_t MAX_REPEATS = 255;
+constexpr uint32_t MAX_BURSTS = 4095;
 
 // A call whose chip, dtypes and loop are settled. Operand 0 is dst; the sources follow.
 class VectorInstruction {
@@ -99,7 +100,49 @@ public:
                           reach - base});
     }
 
+    void CopyElements(uint64_t bytes) const
+    {
+        device::RunVector(call_,
+                          static_cast<int64_t>(RoundDown(CheckCount(static_cast<int64_t>(bytes)), BLOCK_BYTES, 0)));
+    }
+
+    void CopyBlocks(uint32_t bursts, uint64_t bytes, uint64_t sourcePitch, uint64_t dstPitch) const
+    {
+        CheckCount(static_cast<int64_t>(bursts * bytes));
+        if (bursts > MAX_BURSTS) {
+            device::ReportTruncation("blockCount", bursts, MAX_BURSTS, call_.site);
+        }
+        CheckExtent(0, (bursts - 1) * dstPitch + bytes);
+        CheckExtent(1, (bursts - 1) * sourcePitch + bytes);
+        std::vector<Run> runs;
+        std::vector<int32_t> writtenBy(MAX_UB_BYTES / BLOCK_BYTES, -1);
+        for (uint32_t burst = 0; burst < bursts; ++burst) {
+            runs.push_back({bytes, Address(0) + burst * dstPitch, {Address(1) + burst * sourcePitch}});
+            CheckRepeat({}, static_cast<int32_t>(burst), &runs.back(), &runs.back() + 1, writtenBy);
+        }
+        Execute(runs.data(), runs.size(), bursts * RepeatsFor(bytes));
+    }
+
 private:
+    // For calls that work in whole units and leave out the rest of an operand.
+    uint64_t RoundDown(uint64_t bytes, uint32_t unit, uint32_t operand) const
+    {
+        const uint64_t whole = bytes / unit * unit;
+        if (whole != bytes) {
+            CheckExtent(operand, whole);
+            const Fault fault{code::TAIL_DROPPED,
+                              Concat(name_, " of ", bytes, " bytes handles only ", whole,
+                                     "; round the count up to a multiple of ", unit, " bytes"),
+                              call_.site,
+                              core_.buffers.Locate(Get(operand).view->buffer, Address(operand) + whole, bytes - whole)};
+            if (whole == 0) {
+                throw fault;
+            }
+            core_.Warn(fault);
+        }
+        return whole;
+    }
+
     const VectorOperand &Get(uint32_t operand) const { return operand == 0 ? call_.dst : call_.sources[operand - 1]; }
     uint64_t Address(uint32_t operand) const { return Get(operand).view->address; }
     uint32_t RepeatsFor(uint64_t count) const
@@ -187,9 +230,9 @@ private:
     {
         for (uint32_t i = 0; i <= call_.sourceCount; ++i) {
             // The hardware allows one dependence between repeats: summing half, float or int32 into src1.
-            const bool accumulates = i == 2 && (bytes_[0] == 4 || call_.dst.dtype == Dtype::FLOAT16) &&
-                                     Address(0) == Address(2) &&
-                                     (repeats.repeatStrides[0] == 0 || repeats.repeatStrides[2] == 0);
+            const bool accumulates =
+                i == 2 && call_.op != Op::DIV && (bytes_[0] == 4 || call_.dst.dtype == Dtype::FLOAT16) &&
+                Address(0) == Address(2) && (repeats.repeatStrides[0] == 0 || repeats.repeatStrides[2] == 0);
             for (const Run *run = begin; run != end; ++run) {
                 const uint64_t start = Start(*run, i);
                 const uint64_t stop = start + run->count * bytes_[i];
@@ -268,6 +311,17 @@ void RunVector(const VectorCall &call, int64_t count)
 void RunVector(const VectorCall &call, const Repeats &repeats)
 {
     VectorInstruction(call).RunStrided(repeats);
+}
+
+void CopyUbElements(const VectorCall &call, uint64_t bytes)
+{
+    VectorInstruction(call).CopyElements(bytes);
+}
+
+void CopyUbBlocks(const VectorCall &call, uint32_t bursts, uint32_t blocks, uint32_t sourceGap, uint32_t dstGap)
+{
+    VectorInstruction(call).CopyBlocks(bursts, blocks * BLOCK_BYTES, (blocks + sourceGap) * BLOCK_BYTES,
+                                       (blocks + dstGap) * BLOCK_BYTES);
 }
 
 void RunGather(const VectorCall &call, uint32_t base, uint32_t count)

@@ -9,45 +9,7 @@
 
 enum class Form { TENSORS, WITH_SCALAR, UNARY };
 
-struct Sum {
-    template <typename T>
-    static T Apply(T a, T b)
-    {
-        return static_cast<T>(a + b);
-    }
-};
-
-struct Product {
-    template <typename T>
-    static T Apply(T a, T b)
-    {
-        return static_cast<T>(a * b);
-    }
-};
-
-struct BitAnd {
-    template <typename T>
-    static T Apply(T a, T b)
-    {
-        return static_cast<T>(a & b);
-    }
-};
-
-struct BitOr {
-    template <typename T>
-    static T Apply(T a, T b)
-    {
-        return static_cast<T>(a | b);
-    }
-};
-
-struct BitNot {
-    template <typename T>
-    static T Apply(T a, T)
-    {
-        return static_cast<T>(~a);
-    }
-};
+#include "simd/operations.inc"
 
 template <typename T, typename Wide>
 T Clamp(Wide value)
@@ -137,11 +99,20 @@ void ElementwiseHalf(void *dst, const void *a, const void *b, uint64_t scalar, s
 }
 
 template <typename F, Form form>
+Loop FloatArithmetic(Dtype dtype, bool saturate)
+{
+    if (dtype == Dtype::FLOAT32) {
+        return Elementwise<F, form, false, float>;
+    }
+    return saturate ? ElementwiseHalf<F, form, true> : ElementwiseHalf<F, form, false>;
+}
+
+template <typename F, Form form>
 Loop Arithmetic(Dtype dtype, bool saturate)
 {
     switch (dtype) {
-        case Dtype::FLOAT32: return Elementwise<F, form, false, float>;
-        case Dtype::FLOAT16: return saturate ? ElementwiseHalf<F, form, true> : ElementwiseHalf<F, form, false>;
+        case Dtype::FLOAT32:
+        case Dtype::FLOAT16: return FloatArithmetic<F, form>(dtype, saturate);
         case Dtype::INT16: return saturate ? Elementwise<F, form, true, int16_t> : Elementwise<F, form, false, int16_t>;
         case Dtype::INT32: return saturate ? Elementwise<F, form, true, int32_t> : Elementwise<F, form, false, int32_t>;
         default: return nullptr;
@@ -211,6 +182,21 @@ Loop FindLoop(const VectorCall &call, bool saturate)
         case Op::ADD: return Arithmetic<Sum, Form::TENSORS>(dtype, saturate);
         case Op::ADDS: return Arithmetic<Sum, Form::WITH_SCALAR>(dtype, saturate);
         case Op::MULS: return Arithmetic<Product, Form::WITH_SCALAR>(dtype, saturate);
+        case Op::SUB: return Arithmetic<Difference, Form::TENSORS>(dtype, saturate);
+        case Op::MUL: return Arithmetic<Product, Form::TENSORS>(dtype, saturate);
+        case Op::DIV: return FloatArithmetic<Quotient, Form::TENSORS>(dtype, saturate);
+        case Op::MAX: return Arithmetic<Larger, Form::TENSORS>(dtype, saturate);
+        case Op::MIN: return Arithmetic<Smaller, Form::TENSORS>(dtype, saturate);
+        case Op::MAXS: return Arithmetic<Larger, Form::WITH_SCALAR>(dtype, saturate);
+        case Op::MINS: return Arithmetic<Smaller, Form::WITH_SCALAR>(dtype, saturate);
+        case Op::ABS: return Arithmetic<Magnitude, Form::UNARY>(dtype, saturate);
+        case Op::RELU: return Arithmetic<Rectified, Form::UNARY>(dtype, saturate);
+        case Op::LEAKY_RELU: return FloatArithmetic<LeakyRectified, Form::WITH_SCALAR>(dtype, saturate);
+        case Op::EXP: return FloatArithmetic<Exponential, Form::UNARY>(dtype, saturate);
+        case Op::LN: return FloatArithmetic<Logarithm, Form::UNARY>(dtype, saturate);
+        case Op::SQRT: return FloatArithmetic<SquareRoot, Form::UNARY>(dtype, saturate);
+        case Op::RECIPROCAL: return FloatArithmetic<Inverse, Form::UNARY>(dtype, saturate);
+        case Op::COPY: return Elementwise<Identity, Form::UNARY, false, uint8_t>;
         case Op::AND: return Elementwise<BitAnd, Form::TENSORS, false, uint16_t>;
         case Op::OR: return Elementwise<BitOr, Form::TENSORS, false, uint16_t>;
         case Op::NOT: return Elementwise<BitNot, Form::UNARY, false, uint16_t>;

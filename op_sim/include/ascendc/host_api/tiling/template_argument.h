@@ -1,0 +1,3 @@
+#pragma once
+
+#error "template tiling keys are not modelled; use SetTilingKey with TILING_KEY_IS"
