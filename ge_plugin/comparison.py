@@ -1,12 +1,36 @@
-"""Bit-for-bit comparison of two arrays."""
+"""Comparison of two arrays: bit for bit, or within a tolerance."""
 
+import math
+import numbers
 from dataclasses import dataclass
 
 import numpy as np
 
+from ge_plugin.errors import UsageError
 from ge_plugin.tensors import Array, is_float
 
 _CHUNK = 1 << 20  # bounds the temporaries
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """An element passes if |found - expected| <= atol + rtol * |expected|."""
+
+    rtol: float = 0.0
+    atol: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name, value in (("rtol", self.rtol), ("atol", self.atol)):
+            if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+                raise UsageError(f"{name} is {value!r}; expected a finite number, 0 or more")
+
+    def allows(self, error: Array, expected: Array) -> Array:
+        with np.errstate(all="ignore"):
+            limit = self.atol + self.rtol * np.abs(widened(expected))
+            return np.asarray((error == 0) | (np.isfinite(error) & (error <= limit)))
+
+
+EXACT = Tolerance()
 
 
 @dataclass(frozen=True)
@@ -16,8 +40,25 @@ class Difference:
     max_ulp: int | None  # None when a NaN stands against a number
 
 
-def compare(found: Array, expected: Array) -> Difference:
-    """Compare arrays of one dtype and shape. Any NaN equals any NaN; -0 differs from +0."""
+def widened(values: Array) -> Array:
+    return values.astype(np.complex128 if values.dtype.kind == "c" else np.float64)
+
+
+def absolute_error(found: Array, expected: Array) -> Array:
+    """Of flat arrays. It is 0 where both are NaN or the same infinity."""
+    with np.errstate(all="ignore"):
+        if found.dtype == expected.dtype and found.dtype.kind in "iu":
+            # float64 cannot tell large neighbours apart; the unsigned difference is exact.
+            distance = np.maximum(found, expected) - np.minimum(found, expected)
+            return widened(distance.view(f"u{found.itemsize}"))
+        left, right = widened(found), widened(expected)
+        error: Array = np.abs(left - right)
+        error[(left == right) | (np.isnan(left) & np.isnan(right))] = 0
+        return error
+
+
+def compare(found: Array, expected: Array, tolerance: Tolerance = EXACT) -> Difference:
+    """Compare arrays of one dtype and shape. Any NaN equals any NaN; if exact, -0 is not +0."""
     bits = np.dtype(f"u{found.itemsize}")
     flat_found, flat_expected = found.reshape(-1), expected.reshape(-1)
     mismatches, first, max_ulp, lone_nan = 0, None, 0, False
@@ -31,11 +72,14 @@ def compare(found: Array, expected: Array) -> Difference:
             wrong = wrong[~(left_nan & right_nan)]
         if wrong.size == 0:
             continue
-        mismatches += wrong.size
-        if first is None:
-            first = tuple(map(int, np.unravel_index(start + wrong[0], found.shape)))
         a, b = _ordinals(left[wrong]), _ordinals(right[wrong])
         max_ulp = max(max_ulp, int((np.maximum(a, b) - np.minimum(a, b)).max()))
+        if tolerance != EXACT:
+            error = absolute_error(left[wrong], right[wrong])
+            wrong = wrong[~tolerance.allows(error, right[wrong])]
+        mismatches += wrong.size
+        if first is None and wrong.size:
+            first = tuple(map(int, np.unravel_index(start + wrong[0], found.shape)))
     return Difference(mismatches, first, None if lone_nan else max_ulp)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ge_plugin.acl.backend import OmBackend
+from ge_plugin.comparison import Tolerance, absolute_error, widened
 from ge_plugin.errors import ModelError, UsageError
 from ge_plugin.feeds import InputShapes, complete_feeds
 from ge_plugin.native import Json
@@ -80,20 +81,20 @@ def verify_om(
     rtol: float | None = None,
     atol: float | None = None,
     device_id: int = 0,
+    project: str | os.PathLike[str] | None = None,
+    op: str | None = None,
 ) -> OmReport:
     """Run `om` on a device and `model` on the host model of the same chip, on the same inputs.
 
     An element passes if |device - host| <= atol + rtol * |host|.
     """
-    for name, tolerance in (("rtol", rtol), ("atol", atol)):
-        if tolerance is not None and not 0 <= tolerance < math.inf:
-            raise UsageError(f"{name} is {tolerance}; expected a finite number, 0 or more")
+    Tolerance(rtol or 0.0, atol or 0.0)  # refuses a bad one before the device is opened
     path = Path(om).expanduser()
     info = read_om(path)
     soc = chip_of_om(info, soc)
     with (
         closing(OmBackend(path, info, device_id)) as device,
-        InferenceSession(model, soc=soc) as host,
+        InferenceSession(model, soc=soc, project=project, op=op) as host,
     ):
         _require_same_model("input", device.inputs, host.get_inputs())
         _require_same_model("output", device.outputs, host.get_outputs())
@@ -136,17 +137,10 @@ def judge_output(
     default = max(default_tolerance(side.dtype, precision) for side in (found, expected))
     rtol, atol = default if rtol is None else rtol, default if atol is None else atol
     found, expected = found.reshape(-1), expected.reshape(-1)
-    wide = np.complex128 if found.dtype.kind == "c" else np.float64
+    error = absolute_error(found, expected)
+    within = Tolerance(rtol, atol).allows(error, expected)
     with np.errstate(all="ignore"):
-        left, right = found.astype(wide), expected.astype(wide)
-        if found.dtype == expected.dtype and found.dtype.kind in "iu":
-            # float64 cannot tell large neighbours apart; the unsigned difference is exact.
-            distance = np.maximum(found, expected) - np.minimum(found, expected)
-            error = distance.view(f"u{found.itemsize}").astype(np.float64)
-        else:
-            error = np.abs(left - right)
-            error[(left == right) | (np.isnan(left) & np.isnan(right))] = 0
-        within = (error == 0) | (np.isfinite(error) & (error <= atol + rtol * np.abs(right)))
+        left, right = widened(found), widened(expected)
         finite = np.isfinite(left) & np.isfinite(right)
         left, right = left[finite], right[finite]
         cosine = np.vdot(left, right).real / (np.linalg.norm(left) * np.linalg.norm(right))

@@ -1,7 +1,8 @@
-"""Each AddCustom node against NumPy, on the inputs that it really received."""
+"""Each node of an operator against NumPy, on the inputs that it really received."""
 
 import dataclasses
 import functools
+import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -10,20 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from ge_plugin.chips import DEFAULT_SOC
-from ge_plugin.comparison import compare
-from ge_plugin.errors import ModelError
+from ge_plugin.comparison import EXACT, Tolerance, compare
+from ge_plugin.errors import ModelError, ProjectError
 from ge_plugin.feeds import InputShapes, complete_feeds
 from ge_plugin.findings import Finding
-from ge_plugin.native import Json, default_library
+from ge_plugin.native import Json
 from ge_plugin.prepare import PreparedModel, prepare
+from ge_plugin.project import library_for
+from ge_plugin.project.reference import find_reference
 from ge_plugin.saturation import saturated
 from ge_plugin.session import CheckedRunner
 from ge_plugin.tensors import Array, format_shape
 from ge_plugin.wording import counted
 from onnx_export.model_io import ModelLike
 
-Reference = Callable[..., Any]
+NOT_COMPARED = "values were not compared: there is no reference.py, and no --reference"
 
 
 @dataclass
@@ -39,6 +41,8 @@ class NodeVerdict:
     findings: int = 0
     first_index: tuple[int, ...] | None = None
     max_ulp: int | None = 0  # None when a NaN stands against a number
+    attributes: Json = field(default_factory=dict)  # as the operator saw them
+    compared: bool = False
 
     @property
     def status(self) -> str:
@@ -48,7 +52,11 @@ class NodeVerdict:
             return "mismatch"
         if self.findings:
             return "findings"
-        return "chip-dependent" if self.chip_dependent else "exact"
+        if not self.compared:
+            return "not compared"
+        if self.chip_dependent:
+            return "chip-dependent"
+        return "exact" if self.max_ulp == 0 else "within tolerance"
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,10 @@ class VerifyReport:
     launches: dict[str, int]
     input_shapes: dict[str, tuple[int, ...]]
     findings: list[Finding] = field(default_factory=list)
+    op_type: str = "AddCustom"
+    compared: bool = True  # False without a reference, when only the checker judges
+    rtol: float = 0.0
+    atol: float = 0.0
 
     @property
     def ok(self) -> bool:
@@ -67,19 +79,29 @@ class VerifyReport:
     @property
     def summary(self) -> str:
         counts, total = Counter(node.status for node in self.nodes), len(self.nodes)
+        nodes = f"{total} {self.op_type} nodes"
         if total == 0:
-            return "the model has no AddCustom node; `addcustom rewrite` makes them from Add nodes"
+            advice = "; `addcustom rewrite` makes them from Add nodes"
+            return f"the model has no {self.op_type} node" + advice * (self.op_type == "AddCustom")
         if self.findings:
             codes = ", ".join(dict.fromkeys(finding.code for finding in self.findings))
-            return f"the checker has {counted(len(self.findings), 'finding')}: {codes}"
+            found = f"the checker has {counted(len(self.findings), 'finding')}: {codes}"
+            return found if self.compared else f"{found}; {NOT_COMPARED}"
         if counts["mismatch"]:
-            return f"{counts['mismatch']} of {total} AddCustom nodes differ from NumPy"
+            return f"{counts['mismatch']} of {nodes} differ from NumPy"
         if not self.launches:
-            return "these inputs launched no AddCustom kernel, so nothing was verified; give others"
+            return (
+                f"these inputs launched no {self.op_type} kernel, so nothing was verified; "
+                "give others"
+            )
+        if not self.compared:
+            return f"{counts['not compared']} of {nodes} ran, but {NOT_COMPARED}"
         idle = f"; {counts['not run']} did not run on these inputs" if counts["not run"] else ""
         if counts["chip-dependent"]:
             idle += f"; {counts['chip-dependent']} differ only where {self.soc} saturates"
-        return f"{counts['exact']} of {total} AddCustom nodes match NumPy bit for bit{idle}"
+        loose = self.rtol or self.atol
+        how = f"within rtol {self.rtol:g} and atol {self.atol:g}" if loose else "bit for bit"
+        return f"{counts['exact'] + counts['within tolerance']} of {nodes} match NumPy {how}{idle}"
 
     def to_dict(self) -> Json:
         """The report as `addcustom verify --json` prints it."""
@@ -91,27 +113,42 @@ def verify(
     model: ModelLike,
     feeds: Mapping[str, Any] | None = None,
     *,
-    soc: str = DEFAULT_SOC,
+    soc: str | None = None,
     input_shapes: InputShapes | None = None,
     seed: int = 0,
     auto_sync: bool = True,
+    project: str | os.PathLike[str] | None = None,
+    op: str | None = None,
+    reference: str | os.PathLike[str] | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
 ) -> VerifyReport:
-    """Run `model` once under the checker, and compare each AddCustom node with NumPy's sum.
+    """Run `model` once under the checker, and compare each node of the operator with NumPy.
+
+    The operator is AddCustom, or that of `project`. `reference` is a Python file to use instead of
+    the project's reference.py; `rtol` and `atol` replace its RTOL and ATOL.
 
     Inputs that `feeds` lacks get seeded random data, shaped by `input_shapes` where it names them.
     `auto_sync=False` checks a kernel that is compiled with --cce-auto-sync=off.
     """
-    prepared = prepare(model, default_library(), soc)
+    expected = find_reference(project, op, reference, rtol, atol)
     return verify_prepared(
-        prepared, np.add, feeds or {}, input_shapes=input_shapes, seed=seed, auto_sync=auto_sync
+        prepare(model, library_for(project, op), soc),
+        expected.compute,
+        feeds or {},
+        tolerance=expected.tolerance,
+        input_shapes=input_shapes,
+        seed=seed,
+        auto_sync=auto_sync,
     )
 
 
 def verify_prepared(
     model: PreparedModel,
-    reference: Reference,
+    reference: Callable[..., Any] | None,
     feeds: Mapping[str, Any],
     *,
+    tolerance: Tolerance = EXACT,
     input_shapes: InputShapes | None = None,
     seed: int = 0,
     auto_sync: bool = True,
@@ -119,9 +156,17 @@ def verify_prepared(
     from ge_plugin.host_backend import HostBackend  # loads onnxruntime
 
     saturates = model.library.chip(model.soc)["saturates"]
-    judge = _Judge([node.name for node in model.operator_nodes()], reference, saturates)
+    judge = _Judge([node.name for node in model.operator_nodes()], reference, tolerance, saturates)
+    report = functools.partial(
+        VerifyReport,
+        model.soc,
+        op_type=model.library.op_type,
+        compared=reference is not None,
+        rtol=float(tolerance.rtol),
+        atol=float(tolerance.atol),
+    )
     if not judge.verdicts:
-        return VerifyReport(model.soc, [], {}, {})
+        return report([], {}, {})
     full_range = model.inputs_of_operator_alone()
     with model.library.observing(judge.observe) as observer:
         # Optimisers would fold or merge nodes, which would then look as if they had not run.
@@ -145,18 +190,23 @@ def verify_prepared(
         finally:
             runner.close()
     shapes = {name: feed.shape for name, feed in feeds.items() if isinstance(feed, np.ndarray)}
-    return VerifyReport(
-        model.soc, list(judge.verdicts.values()), dict(judge.launches), shapes, judge.findings
-    )
+    return report(list(judge.verdicts.values()), dict(judge.launches), shapes, judge.findings)
 
 
 class _Judge:
-    def __init__(self, names: list[str], reference: Reference, saturates: bool) -> None:
+    def __init__(
+        self,
+        names: list[str],
+        reference: Callable[..., Any] | None,
+        tolerance: Tolerance,
+        saturates: bool,
+    ) -> None:
         self.verdicts = {name: NodeVerdict(name) for name in names}
         self.launches: Counter[str] = Counter()
         self.findings: list[Finding] = []
         self.stopped = False  # a kernel could not finish, which ends the run
         self._reference = reference
+        self._tolerance = tolerance
         self._saturates = saturates
         self._lock = threading.Lock()
 
@@ -165,6 +215,7 @@ class _Judge:
             verdict = self.verdicts[launch["node"]]
             verdict.runs += 1
             verdict.dtype = launch["dtype"]
+            verdict.attributes = launch["attributes"]
             if launch["cores"]:
                 self.launches[launch["dtype"]] += 1
             for fields in launch["findings"]:
@@ -172,8 +223,14 @@ class _Judge:
             if not launch["finished"]:
                 self.stopped = True
                 return
+            verdict.elements += sum(found.size for found in outputs)
+            if self._reference is None:
+                return
+            verdict.compared = True
+            compute = functools.partial(self._reference, **verdict.attributes)
             for index, found in enumerate(outputs):
-                self._compare(verdict, found, inputs, functools.partial(self._expected, index))
+                expected = functools.partial(_expected, compute, index, len(outputs))
+                self._compare(verdict, found, inputs, expected)
 
     def _note(self, verdict: NodeVerdict, finding: Finding) -> None:
         if earlier := next(filter(finding.repeats, self.findings), None):
@@ -181,11 +238,6 @@ class _Judge:
         else:
             self.findings.append(finding)
             verdict.findings += 1
-
-    def _expected(self, index: int, inputs: Sequence[Array]) -> Array:
-        with np.errstate(all="ignore"):  # overflow and NaN are results like any other
-            result = self._reference(*inputs)
-        return np.asarray(result[index] if isinstance(result, tuple) else result)
 
     def _compare(
         self,
@@ -198,15 +250,16 @@ class _Judge:
         if (found.dtype, found.shape) != (expected.dtype, expected.shape):
             raise ModelError(
                 f"node {verdict.name!r} gave {found.dtype}{format_shape(found.shape)}, "
-                f"but NumPy gives {expected.dtype}{format_shape(expected.shape)}"
+                f"but NumPy gives {expected.dtype}{format_shape(expected.shape)}; "
+                "the reference must return the output's dtype and shape"
             )
-        difference = compare(found, expected)
+        difference = compare(found, expected, self._tolerance)
         if difference.mismatches and self._saturates:
             differing = difference.mismatches
             excused = found == saturated(expected, inputs, compute)
-            difference = compare(np.where(excused & (found != expected), expected, found), expected)
+            found = np.where(excused & (found != expected), expected, found)
+            difference = compare(found, expected, self._tolerance)
             verdict.chip_dependent += differing - difference.mismatches
-        verdict.elements += found.size
         verdict.mismatches += difference.mismatches
         if verdict.first_index is None:
             verdict.first_index = difference.first_index
@@ -214,3 +267,17 @@ class _Judge:
             verdict.max_ulp = None
         else:
             verdict.max_ulp = max(verdict.max_ulp, difference.max_ulp)
+
+
+def _expected(
+    reference: Callable[..., Any], index: int, count: int, inputs: Sequence[Array]
+) -> Array:
+    with np.errstate(all="ignore"):  # overflow and NaN are results like any other
+        result = reference(*inputs)
+    results = result if isinstance(result, tuple) else () if result is None else (result,)
+    if len(results) != count:
+        raise ProjectError(
+            f"the reference returns {counted(len(results), 'array')}, but the operator has "
+            f"{counted(count, 'output')}; return an array, or a tuple with one for each"
+        )
+    return np.asarray(results[index])

@@ -1,4 +1,4 @@
-"""Runs the python and sh blocks of each page, in order, in one scratch folder."""
+"""Runs the python and sh blocks of each page, and applies its diffs, in one scratch folder."""
 
 import os
 import re
@@ -11,26 +11,43 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
-BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(python|sh|diff)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def blocks(page):
     return BLOCK.findall(page.read_text(encoding="utf-8"))
 
 
+def edits(diff):
+    """The file, the old lines and the new lines of each hunk."""
+    for path, hunks in re.findall(r"^--- \S+\n\+\+\+ (\S+)\n((?:(?!--- ).*\n)+)", diff, re.M):
+        for hunk in re.split(r"^@@.*\n", hunks, flags=re.M)[1:]:
+            lines = hunk.splitlines()
+            old, new = (
+                "".join(f"{line[1:]}\n" for line in lines if not line.startswith(other))
+                for other in "+-"
+            )
+            yield path, old, new
+
+
 def script_for(page):
     """One program, so that a Python block sees the names of those before it."""
-    lines = ["import subprocess", "names = {'__name__': '__main__'}"]
+    lines = ["import pathlib, subprocess", "names = {'__name__': '__main__'}"]
     for language, code in blocks(page):
         if language == "python":
             lines.append(f"exec(compile({code!r}, {page.name!r}, 'exec'), names)")
+        elif language == "diff":
+            for path, old, new in edits(code):
+                lines.append(f"file = pathlib.Path({path!r}); text = file.read_text()")
+                lines.append(f"assert text.count({old!r}) == 1, (file, {old!r})")
+                lines.append(f"file.write_text(text.replace({old!r}, {new!r}))")
         else:
             lines.append(f"subprocess.run(['sh', '-ec', {code!r}], check=True)")
     return "\n".join(lines)
 
 
 @pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, child_environment):
+def test_examples_run(page, tmp_path, project_cache, child_environment):
     if page.name == "pytorch.md":
         pytest.importorskip("torch")
     commands, scratch = tmp_path / "bin", tmp_path / "scratch"

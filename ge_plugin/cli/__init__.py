@@ -22,6 +22,7 @@ _VERBS = (
     "build",
     "install",
     "doctor",
+    "new",
 )
 
 

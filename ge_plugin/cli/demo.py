@@ -11,7 +11,7 @@ from onnx import helper, numpy_helper
 import ge_plugin
 import onnx_export
 from ge_plugin.chips import DEFAULT_SOC
-from ge_plugin.cli import check, options, verify
+from ge_plugin.cli import check, options, verify_output
 from ge_plugin.cli.files import require_new_output
 from ge_plugin.cli.output import say
 from ge_plugin.comparison import compare
@@ -49,7 +49,7 @@ def demo(soc: str | None, output: Path | None) -> None:
     say()
     say("3. Verify: the Ascend C kernel against NumPy")
     report = ge_plugin.verify(result.model, soc=soc)
-    verify.show(report)
+    verify_output.show(report)
     if not report.ok:
         raise ModelError(report.summary)
 
@@ -84,7 +84,7 @@ def _run_on_device(model: onnx.ModelProto, soc: str) -> None:
         om = ge_plugin.convert(model, Path(folder, "demo.om"), soc=soc, progress=say)
         # An NPU sums a convolution in another order, and by default with shortened products.
         report = ge_plugin.verify_om(model, om, rtol=1e-2, atol=1e-2)
-    verify.show_om(report)
+    verify_output.show_om(report)
     if not report.ok:
         raise ModelError(report.summary)
 

@@ -1,30 +1,78 @@
 """addcustom verify"""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from ge_plugin import verification
-from ge_plugin.chips import DEFAULT_SOC
 from ge_plugin.cli import device_options, options
 from ge_plugin.cli.files import read_arrays
-from ge_plugin.cli.output import print_json, print_table, say
+from ge_plugin.cli.output import print_json
+from ge_plugin.cli.verify_output import show, show_om, show_sweep
 from ge_plugin.errors import ModelError, UsageError
 from ge_plugin.feeds import InputShapes
 from ge_plugin.om import is_om
-from ge_plugin.om_verification import OmReport, OutputVerdict, verify_om
-from ge_plugin.tensors import format_shape
+from ge_plugin.om_verification import OmReport, verify_om
+from ge_plugin.one_node import OneNode, parse_attributes
+from ge_plugin.prepare import prepare
+from ge_plugin.project import library_for
+from ge_plugin.project.reference import find_reference
+from ge_plugin.sweep import SweepReport, sweep
+from onnx_export.model_io import ModelLike
+
+_TOLERANCE = "tolerance.  [default: the reference's, or none; with --om, by dtype and precision]"
+
+
+def _shape(_context: object, _option: object, text: str | None) -> list[int] | None:
+    if text is None:
+        return None
+    sizes = [size.strip() for size in text.split(",") if text]
+    if not all(re.fullmatch(r"[0-9]{1,18}", size) for size in sizes):
+        raise UsageError(f"--shape got {text!r}; expected sizes, such as 16384 or 8,2048")
+    return [*map(int, sizes)]
+
+
+def _attributes(_context: object, _option: object, texts: Iterable[str]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not name or not equals or name in values:
+            raise UsageError(f"--attr got {text!r}; expected each NAME=VALUE once, such as a=2.5")
+        values[name] = value
+    return values
 
 
 @click.command()
-@options.model
+@click.argument("model", type=options.PATH, required=False)
+@options.project
+@options.op
+@click.option(
+    "--reference", type=options.PATH, metavar="FILE", help="Use this instead of reference.py."
+)
+@click.option(
+    "--shape", callback=_shape, metavar="SIZES", help="Without MODEL: each input's shape."
+)
+@click.option(
+    "--dtype",
+    "dtypes",
+    multiple=True,
+    metavar="DTYPE",
+    help="Without MODEL: the first input's dtype.  [default: float32; with --sweep, each]",
+)
+@click.option(
+    "--attr",
+    "attributes",
+    multiple=True,
+    callback=_attributes,
+    metavar="NAME=VALUE",
+    help="Without MODEL: an attribute of the node. Repeat it.",
+)
+@click.option("--sweep", "sweeping", is_flag=True, help="Without MODEL: try many awkward lengths.")
 @click.option("--om", type=options.PATH, help="Compare this .om on an NPU with MODEL on the host.")
-@click.option(
-    "--rtol", type=float, help="Relative tolerance of --om; by dtype and precision if unset."
-)
-@click.option(
-    "--atol", type=float, help="Absolute tolerance of --om; by dtype and precision if unset."
-)
+@click.option("--rtol", type=float, help=f"Relative {_TOLERANCE}")
+@click.option("--atol", type=float, help=f"Absolute {_TOLERANCE}")
 @device_options.soc
 @device_options.device
 @options.input_files
@@ -37,7 +85,14 @@ from ge_plugin.tensors import format_shape
 )
 @options.as_json
 def verify(
-    model: Path,
+    model: Path | None,
+    project: Path | None,
+    op: str | None,
+    reference: Path | None,
+    shape: list[int] | None,
+    dtypes: tuple[str, ...],
+    attributes: dict[str, str],
+    sweeping: bool,
     om: Path | None,
     rtol: float | None,
     atol: float | None,
@@ -49,19 +104,23 @@ def verify(
     auto_sync: bool,
     as_json: bool,
 ) -> None:
-    """Compare each AddCustom node with NumPy, bit for bit, or an .om with the host."""
-    if is_om(model):
+    """Compare each node of the operator with NumPy under the checker, or an .om with the host.
+
+    Without MODEL, verify a single node of the shapes and dtype given.
+    """
+    if model is not None and is_om(model):
         raise UsageError(f"{model} is an .om; give the .onnx as MODEL, and this file with --om")
-    if om is None and (rtol, atol) != (None, None):
-        raise UsageError("--rtol and --atol need --om; without it the comparison is bit for bit")
+    if model is not None and (shape is not None or dtypes or attributes or sweeping):
+        raise UsageError("--shape, --dtype, --attr and --sweep make a model; leave out MODEL")
+    if om is not None and (model is None or reference is not None):
+        raise UsageError("--om is compared with the host; give its MODEL, and no --reference")
+    if sweeping and (shape is not None or input_files):
+        raise UsageError("--sweep chooses lengths and data; leave out --shape and --input")
+    if dtypes[1:] and not sweeping:
+        raise UsageError("one node has one --dtype; give one, or add --sweep")
     feeds = read_arrays(input_files)
-    report: verification.VerifyReport | OmReport
-    if om is None:
-        soc = DEFAULT_SOC if soc is None else soc
-        report = verification.verify(
-            model, feeds, soc=soc, input_shapes=input_shapes, seed=seed, auto_sync=auto_sync
-        )
-    else:
+    report: verification.VerifyReport | OmReport | SweepReport
+    if model is not None and om is not None:
         report = verify_om(
             model,
             om,
@@ -72,60 +131,41 @@ def verify(
             rtol=rtol,
             atol=atol,
             device_id=device_id,
+            project=project,
+            op=op,
         )
+    else:
+        expected = find_reference(project, op, reference, rtol, atol)
+        library = library_for(project, op)
+
+        def judge(source: ModelLike) -> verification.VerifyReport:
+            return verification.verify_prepared(
+                prepare(source, library, soc),
+                expected.compute,
+                feeds,
+                tolerance=expected.tolerance,
+                input_shapes=input_shapes,
+                seed=seed,
+                auto_sync=auto_sync,
+            )
+
+        if model is not None:
+            report = judge(model)
+        else:
+            shapes = {**{name: feed.shape for name, feed in feeds.items()}, **input_shapes}
+            chip = library.chip(soc)["name"]
+            node = OneNode(library, chip, parse_attributes(library, attributes), shapes)
+            if sweeping:
+                report = sweep(node, dtypes, judge)
+            else:
+                report = judge(node.model(node.signature(dtypes, feeds), shape))
     if as_json:
         print_json(report.to_dict())
     elif isinstance(report, OmReport):
         show_om(report)
+    elif isinstance(report, SweepReport):
+        show_sweep(report)
     else:
         show(report)
     if not report.ok:
         raise ModelError(report.summary)
-
-
-def show(report: verification.VerifyReport) -> None:
-    print_table(
-        ("node", "dtype", "elements", "mismatches", "first index", "max ULP", "result"),
-        map(_row, report.nodes),
-    )
-    for finding in report.findings:
-        say(str(finding))
-    _say_inputs(report.input_shapes)
-    if report.launches:
-        launches = (f"{count} {dtype}" for dtype, count in report.launches.items())
-        say(f"Kernel launches on the host model of {report.soc}: {', '.join(launches)}")
-    if report.ok:
-        say(f"{report.summary}. The checker found nothing.")
-
-
-def show_om(report: OmReport) -> None:
-    print_table(
-        ("output", "dtype", "elements", "mismatches", "largest error", "cosine", "rtol", "atol"),
-        map(_output_row, report.outputs),
-    )
-    _say_inputs(report.input_shapes)
-    precision = report.precision or "not recorded, so taken as atc's default, fp16"
-    say(f"Chip: {report.soc}. Precision: {precision}.")
-    if report.ok:
-        say(f"{report.summary[0].upper()}{report.summary[1:]}.")
-
-
-def _say_inputs(shapes: InputShapes) -> None:
-    if shapes:
-        listed = (f"{name} {format_shape(shape)}" for name, shape in shapes.items())
-        say(f"Inputs: {', '.join(listed)}")
-
-
-def _output_row(output: OutputVerdict) -> tuple[object, ...]:
-    error = "not finite" if output.max_error is None else f"{output.max_error:.3g}"
-    cosine = None if output.cosine is None else f"{output.cosine:.6f}"
-    counts = (output.elements, output.mismatches)
-    return (output.name, output.dtype, *counts, error, cosine, output.rtol, output.atol)
-
-
-def _row(node: verification.NodeVerdict) -> tuple[object, ...]:
-    if node.runs == 0:
-        return (node.name, None, None, None, None, None, node.status)
-    first = None if node.first_index is None else format_shape(node.first_index)
-    ulp = "NaN" if node.max_ulp is None else node.max_ulp
-    return (node.name, node.dtype, node.elements, node.mismatches, first, ulp, node.status)

@@ -97,7 +97,7 @@ def test_verify_takes_the_chip_from_the_om(stand_in_library, tmp_path, model):
 def test_wrong_usage_is_explained(fake, tmp_path, model):
     om = write(tmp_path)
     assert "with --om" in invoke("verify", om, status=2)
-    assert "need --om" in invoke("verify", model, "--rtol", 1, status=2)
+    assert "give its MODEL" in invoke("verify", "--om", om, status=2)
     assert "finite" in invoke("verify", model, "--om", om, "--atol", "nan", status=2)
     other = make_model([add_custom("a", "a", "z")], [value("a", shape=[2])], [value("z")])
     onnx.save(other, model)

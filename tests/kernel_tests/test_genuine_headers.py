@@ -1,12 +1,15 @@
 """Compiles the operator against a real toolkit's headers. Set ASCEND_HOME_PATH to run these."""
 
 import configparser
+import itertools
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
 from kernel_oracle import CHIPS
+
+from ge_plugin.project.scaffold import create_project
 
 ROOT = Path(__file__).parents[2]
 HOME = Path(os.environ.get("ASCEND_HOME_PATH", ""))
@@ -20,6 +23,7 @@ ARCHITECTURES = {
     "ascend310p": ["-D__CCE_AICORE__=200", "-D__DAV_M200__"],
     "ascend310b": ["-D__CCE_AICORE__=300", "-D__DAV_M300__"],
 }
+KERNEL_FLAGS = ["-std=c++17", "-DASCENDC_CPU_DEBUG=1", "-D__CCE_KT_TEST__=1", "-DASCENDC_DEBUG=1"]
 CPP_TYPES = {"float32": "float", "float16": "half"}
 KERNELS = sorted(
     {
@@ -71,13 +75,27 @@ def test_kernel(platform, unit, dtype):
     assert_compiles(
         platform,
         "op_kernel/add_custom.cpp",
-        "-std=c++17",
-        *("-DASCENDC_CPU_DEBUG=1", "-D__CCE_KT_TEST__=1", "-DASCENDC_DEBUG=1"),
+        *KERNEL_FLAGS,
         *ARCHITECTURES[unit],
         f"-DDTYPE_X={CPP_TYPES.get(dtype, dtype + '_t')}",
         # The real build generates this one.
         "-DGET_TILING_DATA(name, arg)=const AddCustomOp::AddCustomTilingData name{}",
     )
+
+
+def test_a_new_project(platform, tmp_path):
+    root = create_project("SampleCustom", tmp_path)
+    for source in [*root.rglob("*.cc"), *root.glob("op_host/*.cpp")]:
+        assert_compiles(platform, source, "-std=c++11", "-D_GLIBCXX_USE_CXX11_ABI=0")
+    for unit, dtype in itertools.product(("ascend910b", "ascend310b"), CPP_TYPES.values()):
+        assert_compiles(
+            platform,
+            root / "op_kernel/sample_custom.cpp",
+            *KERNEL_FLAGS,
+            *ARCHITECTURES[unit],
+            f"-DDTYPE_X={dtype}",
+            "-DGET_TILING_DATA(name, arg)=const SampleCustomOp::TilingData name{}",
+        )
 
 
 @pytest.mark.parametrize("soc", CHIPS)

@@ -1,0 +1,104 @@
+"""The reports of `addcustom verify`, as text."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from ge_plugin.cli.output import print_table, say
+from ge_plugin.feeds import InputShapes
+from ge_plugin.om_verification import OmReport, OutputVerdict
+from ge_plugin.sweep import Case, SweepReport
+from ge_plugin.tensors import format_shape
+from ge_plugin.verification import NodeVerdict, VerifyReport
+
+_LISTED = 6
+
+
+def show(report: VerifyReport) -> None:
+    print_table(
+        ("node", "dtype", "elements", "mismatches", "first index", "max ULP", "result"),
+        map(_row, report.nodes),
+    )
+    for finding in report.findings:
+        say(str(finding))
+    _say_inputs(report.input_shapes)
+    for node in report.nodes:
+        if node.attributes:
+            listed = (f"{name}={value!r}" for name, value in node.attributes.items())
+            say(f"Attributes of {node.name!r}, as the operator saw them: {', '.join(listed)}")
+    if report.launches:
+        launches = (f"{count} {dtype}" for dtype, count in report.launches.items())
+        say(f"Kernel launches on the host model of {report.soc}: {', '.join(launches)}")
+    if report.ok:
+        say(f"{report.summary}. The checker found nothing.")
+
+
+def show_sweep(report: SweepReport) -> None:
+    """A row for each dtype, then each kind of failure once, at its shortest length."""
+    rows = []
+    for dtypes, group in itertools.groupby(report.cases, key=_dtypes):
+        cases = list(group)
+        failed = [str(case.length) for case in cases if not case.ok]
+        listed = ", ".join(failed[:_LISTED] + ["..."] * bool(failed[_LISTED:]))
+        span = f"{cases[0].length} to {cases[-1].length}"
+        rows.append((dtypes, span, len(cases), len(failed), listed or None))
+    print_table(("dtype", "lengths", "cases", "failed", "failing lengths"), rows)
+    first: dict[object, str] = {}
+    for case in report.cases:
+        for kind, text in _failures(case):
+            first.setdefault(kind, f"{_dtypes(case)} [{case.length}]: {text}")
+    for line in first.values():
+        say(line)
+    if report.ok:
+        say(f"{report.summary}. The checker found nothing.")
+
+
+def _dtypes(case: Case) -> str:
+    return ", ".join(case.dtypes) if len(set(case.dtypes)) > 1 else case.dtypes[0]
+
+
+def _failures(case: Case) -> Iterator[tuple[object, str]]:
+    if case.report is None:
+        yield re.sub(r"\d+", "", str(case.error)), str(case.error)
+    elif case.report.findings:
+        yield from (((each.code, each.line), str(each)) for each in case.report.findings)
+    elif not case.ok:
+        (node,) = case.report.nodes
+        where = f"the first at {format_shape(node.first_index)}"
+        wrong = f"{node.mismatches} of {node.elements} elements differ from NumPy, {where}"
+        yield (node.status, node.dtype), wrong if node.mismatches else case.report.summary
+
+
+def show_om(report: OmReport) -> None:
+    print_table(
+        ("output", "dtype", "elements", "mismatches", "largest error", "cosine", "rtol", "atol"),
+        map(_output_row, report.outputs),
+    )
+    _say_inputs(report.input_shapes)
+    precision = report.precision or "not recorded, so taken as atc's default, fp16"
+    say(f"Chip: {report.soc}. Precision: {precision}.")
+    if report.ok:
+        say(f"{report.summary[0].upper()}{report.summary[1:]}.")
+
+
+def _say_inputs(shapes: InputShapes) -> None:
+    if shapes:
+        listed = (f"{name} {format_shape(shape)}" for name, shape in shapes.items())
+        say(f"Inputs: {', '.join(listed)}")
+
+
+def _output_row(output: OutputVerdict) -> tuple[object, ...]:
+    error = "not finite" if output.max_error is None else f"{output.max_error:.3g}"
+    cosine = None if output.cosine is None else f"{output.cosine:.6f}"
+    counts = (output.elements, output.mismatches)
+    return (output.name, output.dtype, *counts, error, cosine, output.rtol, output.atol)
+
+
+def _row(node: NodeVerdict) -> tuple[object, ...]:
+    if node.runs == 0:
+        return (node.name, None, None, None, None, None, node.status)
+    if not node.compared:
+        return (node.name, node.dtype, node.elements, None, None, None, node.status)
+    first = None if node.first_index is None else format_shape(node.first_index)
+    ulp = "NaN" if node.max_ulp is None else node.max_ulp
+    return (node.name, node.dtype, node.elements, node.mismatches, first, ulp, node.status)
