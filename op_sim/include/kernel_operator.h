@@ -5,6 +5,8 @@
 #include "ascendc/copies.h"
 #include "ascendc/debug.h"
 #include "ascendc/language.h"
+#include "ascendc/masks.h"
+#include "ascendc/not_modelled.h"
 #include "ascendc/queues.h"
 #include "ascendc/sync.h"
 #include "ascendc/tensors.h"

@@ -8,7 +8,8 @@ class TPipe;
 
 template <TPosition pos, int32_t depth>
 class TQue {
-    static_assert(depth > 0, "a queue of depth 0 is not modelled");
+    static_assert(pos <= TPosition::VECCALC, OP_SIM_NOT_MODELLED("a position outside UB"));
+    static_assert(depth > 0, OP_SIM_NOT_MODELLED("a queue of depth 0"));
 
 public:
     template <typename T>
@@ -43,6 +44,8 @@ private:
 
 template <TPosition pos = TPosition::VECCALC>
 class TBuf {
+    static_assert(pos <= TPosition::VECCALC, OP_SIM_NOT_MODELLED("a position outside UB"));
+
 public:
     template <typename T>
     LocalTensor<T> Get(OP_SIM_SITE)
@@ -87,6 +90,10 @@ public:
         buf.view_ = op_sim::device::NewBuffer(len, site);
         return true;
     }
+
+    OP_SIM_REFUSE_MEMBER(TPipe, Reset)
+    OP_SIM_REFUSE_MEMBER(TPipe, Destroy)
+    OP_SIM_REFUSE_MEMBER(TPipe, InitBufPool)
 
     TEventID FetchEventID(HardEvent event, OP_SIM_SITE)
     {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ascendc/language.h"
+#include "ascendc/refusal.h"
 
 namespace AscendC {
 using TPosition = op_sim::Position;
@@ -44,8 +45,8 @@ class LocalTensor {
 public:
     LocalTensor() = default;
     // A static tensor: `addr` counts bytes from the start of UB, and `tileSize` elements.
-    LocalTensor(TPosition, uint32_t addr, uint32_t tileSize, OP_SIM_SITE)
-        : view_(op_sim::device::StaticTensor(addr, uint64_t{tileSize} * sizeof(T), site))
+    LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize, OP_SIM_SITE)
+        : view_(op_sim::device::StaticTensor(pos, addr, uint64_t{tileSize} * sizeof(T), site))
     {
     }
 
@@ -76,6 +77,11 @@ public:
         const T converted = static_cast<T>(value);
         op_sim::device::WriteScalar((*this)[index].view_, &converted, sizeof(T), site);
     }
+
+    OP_SIM_REFUSE_MEMBER(LocalTensor, GetPhyAddr)
+    OP_SIM_REFUSE_MEMBER(LocalTensor, SetSize)
+    OP_SIM_REFUSE_MEMBER(LocalTensor, SetShapeInfo)
+    OP_SIM_REFUSE_MEMBER(LocalTensor, operator())
 
 private:
     friend struct Detail::Views;
@@ -109,6 +115,11 @@ public:
         op_sim::device::ReadScalar((*this)[offset].view_, &value, sizeof(T), site);
         return value;
     }
+
+    // On a device these write through a cache whose lines cores can tear.
+    OP_SIM_REFUSE_MEMBER(GlobalTensor, SetValue)
+    OP_SIM_REFUSE_MEMBER(GlobalTensor, operator())
+    OP_SIM_REFUSE_MEMBER(GlobalTensor, GetPhyAddr)
 
 private:
     friend struct Detail::Views;

@@ -41,7 +41,9 @@ struct Field {
 
 enum class Arch : uint8_t { ATLAS_310P, ATLAS_310B, ATLAS_A2 };
 enum class Pipe : uint8_t { S, V, MTE2, MTE3, ALL };
-enum class Position : uint8_t { VECIN, VECOUT, VECCALC };
+enum class Position : uint8_t { VECIN, VECOUT, VECCALC, GM, A1, A2, B1, B2, C1, C2, CO1, CO2, LCM = VECCALC };
+enum class Comparison : uint8_t { LT, GT, EQ, LE, GE, NE };
+enum class SelectMode : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
 enum class Round : uint8_t { NONE, RINT, FLOOR, CEIL, ROUND, TRUNC, ODD };
 enum class Op : uint8_t {
     ADD,
@@ -69,6 +71,9 @@ enum class Op : uint8_t {
     SQRT,
     RECIPROCAL,
     COPY,
+    COMPARE,
+    COMPARE_SCALAR,
+    SELECT,
     COUNT
 };
 
@@ -165,7 +170,7 @@ void ClosePipe() noexcept;
 void *CurrentPipe(Site site);
 int32_t NewQueue(Position position, int32_t depth, uint32_t buffers, uint32_t bytes, Site site);
 UbView NewBuffer(uint32_t bytes, Site site);
-UbView StaticTensor(uint32_t address, uint64_t bytes, Site site);
+UbView StaticTensor(Position position, uint32_t address, uint64_t bytes, Site site);
 UbView AllocTensor(int32_t queue, Site site);
 void EnQue(int32_t queue, const UbView &tensor, Site site);
 UbView DeQue(int32_t queue, Site site);
@@ -187,6 +192,11 @@ void RunVector(const VectorCall &call, const Repeats &repeats);
 // Within UB, on the vector pipe. The operands are bytes.
 void CopyUbElements(const VectorCall &call, uint64_t bytes);
 void CopyUbBlocks(const VectorCall &call, uint32_t bursts, uint32_t blocks, uint32_t sourceGap, uint32_t dstGap);
+// In these, dst has a bit for each element.
+void RunCompare(const VectorCall &call, Comparison comparison, uint32_t count);
+void RunCompare(const VectorCall &call, Comparison comparison, const Repeats &repeats);
+void RunSelect(const VectorCall &call, const UbView &bits, SelectMode mode, uint32_t count);
+void RunSelect(const VectorCall &call, const UbView &bits, SelectMode mode, const Repeats &repeats);
 void RunGather(const VectorCall &call, uint32_t base, uint32_t count);
 
 void ReadScalar(const UbView &tensor, void *value, uint32_t bytes, Site site);

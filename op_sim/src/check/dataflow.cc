@@ -19,6 +19,7 @@ void Dataflow::OnStart(const Core &core)
 {
     core_ = &core;
     ub_.assign(core.chip.arch.ubBytes, UNWRITTEN);
+    validBits_.clear();
 }
 
 // What a buffer held before is some earlier tile's.
@@ -114,6 +115,68 @@ void Dataflow::Read(const Instruction &instruction, uint32_t index, const Run &r
     }
 }
 
+// An element has a value if its bit of the mask has one, and so has the source that the bit chooses.
+void Dataflow::ReadSelected(const Instruction &instruction, const Run &run)
+{
+    const Selection &selection = *instruction.selection;
+    const uint64_t firstBit = selection.firstBits[&run - instruction.runs];
+    const auto choice = [&](uint64_t element) { return selection.TakesFirst(firstBit + element) ? 0U : 1U; };
+    std::vector<Mark> marks(run.count, VALID);
+    for (uint64_t first = 0, last = 0; first < run.count; first = last) {
+        const uint32_t source = choice(first);
+        while (last < run.count && choice(last) == source) {
+            ++last;
+        }
+        resultMarks_.clear();
+        if (source < instruction.sourceCount) {
+            const uint64_t offset = first * instruction.dst.elementBytes;
+            Read(instruction, source, {last - first, 0, {run.sources[0] + offset, run.sources[1] + offset}});
+        }
+        std::copy(resultMarks_.begin(), resultMarks_.end(), &marks[first]);
+    }
+    Mark fresh = VALID;
+    for (uint64_t element = 0; element < run.count; ++element) {
+        const uint64_t bit = firstBit + element;
+        const uint64_t address = selection.address + bit / 8;
+        if (ub_[address] == UNWRITTEN) {
+            fresh = fresh != VALID ? fresh : MarkOf(instruction, selection.operand, address, address + 1);
+            marks[element] = fresh;
+        } else if ((ValidBits(address) >> bit % 8 & 1) == 0) {
+            marks[element] = ub_[address];
+        }
+    }
+    resultMarks_ = std::move(marks);
+}
+
+// Compare works in whole repeats, so a byte of its result often holds bits of both a tail and the slack after it.
+void Dataflow::WriteBits(const Run &run)
+{
+    validBits_.resize(ub_.size());
+    resultMarks_.resize(run.count, VALID);
+    std::memset(&ub_[run.dst], VALID, run.count / 8);
+    std::memset(&validBits_[run.dst], 0xFF, run.count / 8);
+    for (uint64_t element = 0; element < run.count; ++element) {
+        if (resultMarks_[element] != VALID) {
+            ub_[run.dst + element / 8] = resultMarks_[element];
+            validBits_[run.dst + element / 8] &= static_cast<uint8_t>(~(1U << element % 8));
+        }
+    }
+}
+
+// The calls that combine or move masks keep each bit apart. Any other mixes them.
+void Dataflow::WriteValidBits(const Instruction &instruction, const Run &run)
+{
+    const Op op = instruction.op;
+    const bool bitwise = op == Op::AND || op == Op::OR || op == Op::NOT || op == Op::COPY;
+    for (uint64_t byte = 0; byte < instruction.DstBytes(run); ++byte) {
+        uint8_t valid = bitwise ? 0xFF : 0;
+        for (uint32_t i = 0; i < instruction.sourceCount && bitwise; ++i) {
+            valid &= ValidBits(run.sources[i] + byte);
+        }
+        validBits_[run.dst + byte] = valid;
+    }
+}
+
 void Dataflow::ReportUse(const Instruction &instruction, Mark mark, const std::string &use)
 {
     const Origin &origin = origins_[mark - FIRST_ORIGIN];
@@ -149,8 +212,19 @@ void Dataflow::OnInstruction(const Instruction &instruction)
     const uint32_t width = instruction.dst.elementBytes;
     for (const Run *run = instruction.runs; run != instruction.runs + instruction.runCount; ++run) {
         resultMarks_.assign(run->content == Run::Content::GARBAGE ? run->count : 0, UNWRITTEN);
-        for (uint32_t i = 0; i < instruction.sourceCount && run->content == Run::Content::COMPUTED; ++i) {
-            Read(instruction, i, *run);
+        if (instruction.selection != nullptr) {
+            ReadSelected(instruction, *run);
+        } else if (run->content == Run::Content::COMPUTED) {
+            for (uint32_t i = 0; i < instruction.sourceCount; ++i) {
+                Read(instruction, i, *run);
+            }
+        }
+        if (instruction.writesBits) {
+            WriteBits(*run);
+            continue;
+        }
+        if (!validBits_.empty() && instruction.hasDst && instruction.dst.space == Space::UB) {
+            WriteValidBits(instruction, *run);
         }
         // Each stretch of elements with one mark.
         for (uint64_t first = 0, last = 0; first < run->count; first = last) {

@@ -46,6 +46,13 @@ private:
 
     void ReadGm(const Instruction &instruction, const Operand &source, uint64_t begin, uint64_t bytes, Mark *marks);
     void Read(const Instruction &instruction, uint32_t source, const Run &run);
+    void ReadSelected(const Instruction &instruction, const Run &run);
+    void WriteBits(const Run &run);
+    void WriteValidBits(const Instruction &instruction, const Run &run);
+    uint8_t ValidBits(uint64_t address) const
+    {
+        return ub_[address] == VALID ? 0xFF : ub_[address] == UNWRITTEN || validBits_.empty() ? 0 : validBits_[address];
+    }
     Mark MarkOf(const Instruction &instruction, const Operand &source, uint64_t begin, uint64_t end);
     void WriteGm(const Instruction &instruction, uint64_t begin, uint64_t end, Mark mark);
     void ReportUse(const Instruction &instruction, Mark mark, const std::string &use);
@@ -56,6 +63,8 @@ private:
     Findings &findings_;
     const Core *core_ = nullptr;
     std::vector<Mark> ub_;
+    // For each marked byte of UB, the bits that have a value all the same. Empty until the core's first Compare.
+    std::vector<uint8_t> validBits_;
     std::vector<IntervalMap<GmAccess>> gm_;
     std::vector<IntervalMap<GmAccess>> gmReaders_;  // the first core to read, for bytes that kernels may write
     std::vector<Origin> origins_;

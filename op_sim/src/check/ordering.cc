@@ -92,6 +92,9 @@ void Ordering::ListTouches(const Instruction &instruction)
             touches_.push_back({operand, begin, begin + bytes, write});
         }
     };
+    if (const Selection *selection = instruction.selection) {
+        add(selection->operand, selection->address, selection->bytes, false);
+    }
     for (const Run *run = instruction.runs; run != instruction.runs + instruction.runCount; ++run) {
         for (uint32_t i = 0; i < instruction.sourceCount && run->content == Run::Content::COMPUTED; ++i) {
             const Operand &source = instruction.sources[i];
@@ -118,7 +121,7 @@ void Ordering::ListTouches(const Instruction &instruction)
     }
     for (const Run *run = instruction.runs; run != instruction.runs + instruction.runCount && instruction.hasDst;
          ++run) {
-        add(instruction.dst, run->dst, run->count * instruction.dst.elementBytes, true);
+        add(instruction.dst, run->dst, instruction.DstBytes(*run), true);
     }
 }
 

@@ -7,6 +7,8 @@
 
 namespace op_sim {
 namespace {
+constexpr uint32_t SCRATCH_BYTES = 8192;
+
 const char *Name(Position position)
 {
     return position == Position::VECIN ? "VECIN" : position == Position::VECOUT ? "VECOUT" : "VECCALC";
@@ -58,6 +60,20 @@ void Buffers::CheckRoom(uint64_t begin, uint64_t end, Site site) const
                     site,
                     {"UB", static_cast<int64_t>(begin), static_cast<int64_t>(end)}};
     }
+    const int64_t scratch = core_.chip.arch.ubBytes - SCRATCH_BYTES;
+    if (scratchUser_ != nullptr && static_cast<int64_t>(end) > scratch) {
+        throw Fault{code::UB_OVERFLOW,
+                    Concat(scratchUser_, " takes the last 8 KiB of UB, from byte ", scratch,
+                           ", but the buffers reach byte ", end, "; use smaller tiles"),
+                    site,
+                    {"UB", scratch, static_cast<int64_t>(end)}};
+    }
+}
+
+void Buffers::TakeScratch(const char *call, Site site)
+{
+    scratchUser_ = call;
+    CheckRoom(0, used_, site);
 }
 
 int32_t Buffers::Add(int32_t queue, uint32_t bytes, Site site)
@@ -105,8 +121,11 @@ UbView Buffers::NewBuffer(uint32_t bytes, Site site)
 }
 
 // Static tensors may overlap and have no lifetime, so all are views of one buffer.
-UbView Buffers::StaticTensor(uint32_t address, uint64_t bytes, Site site)
+UbView Buffers::StaticTensor(Position position, uint32_t address, uint64_t bytes, Site site)
 {
+    if (position > Position::VECCALC) {
+        throw Fault{code::NOT_MODELLED, "a tensor outside UB is not modelled", site};
+    }
     if (!static_) {
         device::RequireStaticTensors("static tensors", site);
         if (pipe_ != nullptr || bufferCount_ != 0) {
@@ -286,9 +305,9 @@ UbView NewBuffer(uint32_t bytes, Site site)
     return Core::Current().buffers.NewBuffer(bytes, site);
 }
 
-UbView StaticTensor(uint32_t address, uint64_t bytes, Site site)
+UbView StaticTensor(Position position, uint32_t address, uint64_t bytes, Site site)
 {
-    return Core::Current().buffers.StaticTensor(address, bytes, site);
+    return Core::Current().buffers.StaticTensor(position, address, bytes, site);
 }
 
 UbView AllocTensor(int32_t queue, Site site)

@@ -16,11 +16,13 @@ public:
 
     int32_t NewQueue(Position position, int32_t depth, uint32_t count, uint32_t bytes, Site site);
     UbView NewBuffer(uint32_t bytes, Site site);
-    UbView StaticTensor(uint32_t address, uint64_t bytes, Site site);
+    UbView StaticTensor(Position position, uint32_t address, uint64_t bytes, Site site);
     UbView Allocate(int32_t queue, Site site);
     void Enqueue(int32_t queue, const UbView &tensor, Site site);
     UbView Dequeue(int32_t queue, Site site);
     void Free(int32_t queue, const UbView &tensor, Site site);
+    // Some calls write to a fixed part at the top of UB, whatever buffer is there.
+    void TakeScratch(const char *call, Site site);
     void ReportLeaks() const;
 
     bool IsLive(const UbView &view) const
@@ -78,6 +80,7 @@ private:
     Core &core_;
     void *pipe_ = nullptr;
     bool static_ = false;  // buffer 0 is all of UB, and the kernel places its tensors itself
+    const char *scratchUser_ = nullptr;
     uint64_t used_ = 0;
     int32_t bufferCount_ = 0;
     int32_t queueCount_ = 0;

@@ -24,6 +24,17 @@ struct Run {
     Content content = Content::COMPUTED;  // the others have no sources
 };
 
+// The mask of a Select.
+struct Selection {
+    Operand operand;
+    uint64_t address;
+    uint64_t bytes;
+    const uint8_t *bits;
+    const uint64_t *firstBits;  // for each run
+
+    bool TakesFirst(uint64_t bit) const { return (bits[bit / 8] >> bit % 8 & 1) != 0; }
+};
+
 struct Instruction {
     const char *name;
     Pipe pipe;
@@ -38,6 +49,10 @@ struct Instruction {
     uint32_t repeats = 0;
     bool bypassL2 = false;
     const uint32_t *gatherOffsets = nullptr;  // bytes from the first source, for each element
+    const Selection *selection = nullptr;
+    bool writesBits = false;  // one for each element
+
+    uint64_t DstBytes(const Run &run) const { return writesBits ? run.count / 8 : run.count * dst.elementBytes; }
 };
 
 class Monitor {

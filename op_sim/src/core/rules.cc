@@ -53,6 +53,9 @@ constexpr OpRule OP_RULES[] = {
     {"Sqrt", {FLOATS, FLOATS, FLOATS}},
     {"Reciprocal", {FLOATS, FLOATS, FLOATS}},
     {"DataCopy", {BYTES, BYTES, BYTES}},
+    {"Compare", {FLOATS, FLOATS, FLOATS | INT32}},
+    {"CompareScalar", {FLOATS, WORDS, FLOATS | INT32}},
+    {"Select", {FLOATS, FLOATS, FLOATS}},
 };
 static_assert(std::size(OP_RULES) == static_cast<size_t>(Op::COUNT));
 
@@ -138,12 +141,20 @@ void CheckSupport(const Chip &chip, const VectorCall &call)
         return CheckCast(chip, call);
     }
     const uint32_t dtypes = OP_RULES[static_cast<int>(call.op)].dtypes[static_cast<int>(chip.arch.id)];
-    if ((dtypes & SetOf(call.dst.dtype)) == 0) {
+    const Dtype dtype = (IsCompare(call.op) ? call.sources[0] : call.dst).dtype;
+    if ((dtypes & SetOf(dtype)) == 0) {
         std::string choices;
         for (const DtypeInfo &info : DTYPES) {
             choices += (dtypes & SetOf(info.dtype)) == 0 ? "" : Concat(choices.empty() ? "" : ", ", info.name);
         }
-        Refuse(chip, call, Concat(Name(call.op), " for ", Info(call.dst.dtype).name), choices);
+        Refuse(chip, call, Concat(Name(call.op), " for ", Info(dtype).name), choices);
+    }
+}
+
+void CheckSupport(const Chip &chip, const VectorCall &call, Comparison comparison)
+{
+    if (chip.arch.id == Arch::ATLAS_A2 && call.sources[0].dtype == Dtype::INT32 && comparison != Comparison::EQ) {
+        Refuse(chip, call, Concat(Name(call.op), " for int32 in this mode"), "CMPMODE::EQ");
     }
 }
 }  // namespace op_sim

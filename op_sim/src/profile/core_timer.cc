@@ -123,7 +123,7 @@ void CoreTimer::OnInstruction(const Instruction &instruction)
     if (!truncated) {
         uint64_t bytes = GmBytes(instruction);
         for (size_t i = 0; i < instruction.runCount && pipe == Pipe::V; ++i) {
-            bytes += instruction.runs[i].count * instruction.dst.elementBytes;
+            bytes += instruction.DstBytes(instruction.runs[i]);
         }
         events.push_back({pipe, instruction.name, start, end, bytes});
     }

@@ -1,0 +1,78 @@
+// Compare makes a bit for each element, lowest bit first, and Select chooses by such bits.
+#pragma once
+
+#include "ascendc/vector.h"
+
+namespace AscendC {
+using CMPMODE = op_sim::Comparison;
+using SELMODE = op_sim::SelectMode;
+
+namespace Detail {
+template <typename U, typename T, typename Extent>
+void Compare(const LocalTensor<U> &dst, const LocalTensor<T> &src0, const LocalTensor<T> &src1, CMPMODE mode,
+             const Extent &extent, op_sim::Site site)
+{
+    static_assert(std::is_same_v<U, uint8_t> || std::is_same_v<U, int8_t>, "Compare writes uint8_t or int8_t");
+    op_sim::device::RunCompare(Call(op_sim::Op::COMPARE, site, 0, dst, src0, src1), mode, extent);
+}
+
+template <typename U, typename T, typename Extent>
+void Compare(const LocalTensor<U> &dst, const LocalTensor<T> &src0, T src1, CMPMODE mode, const Extent &extent,
+             op_sim::Site site)
+{
+    static_assert(std::is_same_v<U, uint8_t>, "CompareScalar writes uint8_t");
+    op_sim::device::RunCompare(Call(op_sim::Op::COMPARE_SCALAR, site, op_sim::ScalarBits(src1), dst, src0), mode,
+                               extent);
+}
+
+template <typename U>
+const op_sim::UbView &Bits(const LocalTensor<U> &selMask)
+{
+    static_assert(std::is_unsigned_v<U> && !std::is_same_v<U, bool>, "Select takes its mask as unsigned integers");
+    return Views::Of(selMask);
+}
+
+template <typename U, typename T, typename Extent>
+void Select(const LocalTensor<T> &dst, const LocalTensor<U> &selMask, const LocalTensor<T> &src0,
+            const LocalTensor<T> &src1, SELMODE mode, const Extent &extent, op_sim::Site site)
+{
+    op_sim::device::RunSelect(Call(op_sim::Op::SELECT, site, 0, dst, src0, src1), Bits(selMask), mode, extent);
+}
+
+template <typename U, typename T, typename Extent>
+void Select(const LocalTensor<T> &dst, const LocalTensor<U> &selMask, const LocalTensor<T> &src0, T src1, SELMODE mode,
+            const Extent &extent, op_sim::Site site)
+{
+    op_sim::device::RunSelect(Call(op_sim::Op::SELECT, site, op_sim::ScalarBits(src1), dst, src0), Bits(selMask), mode,
+                              extent);
+}
+}  // namespace Detail
+
+#define OP_SIM_MASK_CALL(Name, Impl, Params, operands, arguments)                                               \
+    template <typename T, typename U>                                                                           \
+    void Name(OP_SIM_UNPACK operands, uint32_t count, OP_SIM_SITE)                                              \
+    {                                                                                                           \
+        Detail::Impl(OP_SIM_UNPACK arguments, count, site);                                                     \
+    }                                                                                                           \
+    template <typename T, typename U>                                                                           \
+    void Name(OP_SIM_UNPACK operands, Detail::Mask mask, Detail::RepeatTimes repeatTimes, const Params &params, \
+              OP_SIM_SITE)                                                                                      \
+    {                                                                                                           \
+        Detail::Impl(OP_SIM_UNPACK arguments, Detail::Strided(mask, repeatTimes, params, site), site);          \
+    }
+#define OP_SIM_COMPARE(Name, Params, Second)                                                                \
+    OP_SIM_MASK_CALL(Name, Compare, Params,                                                                 \
+                     (const LocalTensor<U> &dst, const LocalTensor<T> &src0, Second src1, CMPMODE cmpMode), \
+                     (dst, src0, src1, cmpMode))
+#define OP_SIM_SELECT(Second)                                                                               \
+    OP_SIM_MASK_CALL(Select, Select, BinaryRepeatParams,                                                    \
+                     (const LocalTensor<T> &dst, const LocalTensor<U> &selMask, const LocalTensor<T> &src0, \
+                      Second src1, SELMODE selMode),                                                        \
+                     (dst, selMask, src0, src1, selMode))
+
+OP_SIM_COMPARE(Compare, BinaryRepeatParams, const LocalTensor<T> &)
+OP_SIM_COMPARE(CompareScalar, UnaryRepeatParams, T)
+OP_SIM_COMPARE(Compares, UnaryRepeatParams, T)  // CANN 9's name for it
+OP_SIM_SELECT(const LocalTensor<T> &)
+OP_SIM_SELECT(T)
+}  // namespace AscendC

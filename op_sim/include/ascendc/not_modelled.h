@@ -1,0 +1,165 @@
+// Well-known names of Ascend C that the model lacks.
+#pragma once
+
+#include "ascendc/tensors.h"
+
+namespace AscendC {
+// Reductions
+OP_SIM_REFUSE(ReduceSum)
+OP_SIM_REFUSE(ReduceMax)
+OP_SIM_REFUSE(ReduceMin)
+OP_SIM_REFUSE(WholeReduceSum)
+OP_SIM_REFUSE(WholeReduceMax)
+OP_SIM_REFUSE(WholeReduceMin)
+OP_SIM_REFUSE(BlockReduceSum)
+OP_SIM_REFUSE(BlockReduceMax)
+OP_SIM_REFUSE(BlockReduceMin)
+OP_SIM_REFUSE(PairReduceSum)
+OP_SIM_REFUSE(RepeatReduceSum)
+OP_SIM_REFUSE(GetAccVal)
+OP_SIM_REFUSE(Sum)
+OP_SIM_REFUSE(Mean)
+OP_SIM_REFUSE(CumSum)
+
+// Other vector calls
+OP_SIM_REFUSE(Rsqrt)
+OP_SIM_REFUSE(Axpy)
+OP_SIM_REFUSE(ShiftLeft)
+OP_SIM_REFUSE(AddRelu)
+OP_SIM_REFUSE(SubRelu)
+OP_SIM_REFUSE(AddReluCast)
+OP_SIM_REFUSE(SubReluCast)
+OP_SIM_REFUSE(MulAddDst)
+OP_SIM_REFUSE(MulCast)
+OP_SIM_REFUSE(FusedMulAdd)
+OP_SIM_REFUSE(FusedMulAddRelu)
+OP_SIM_REFUSE(CastDeq)
+OP_SIM_REFUSE(Brcb)
+OP_SIM_REFUSE(Copy)
+OP_SIM_REFUSE(Gatherb)
+OP_SIM_REFUSE(GatherMask)
+OP_SIM_REFUSE(Scatter)
+OP_SIM_REFUSE(Transpose)
+OP_SIM_REFUSE(TransDataTo5HD)
+OP_SIM_REFUSE(CreateVecIndex)
+OP_SIM_REFUSE(Sort)
+OP_SIM_REFUSE(Sort32)
+OP_SIM_REFUSE(MrgSort)
+
+// Mask registers
+OP_SIM_REFUSE(SetVectorMask)
+OP_SIM_REFUSE(ResetMask)
+OP_SIM_REFUSE(SetMaskCount)
+OP_SIM_REFUSE(SetMaskNorm)
+OP_SIM_REFUSE(GetCmpMask)
+OP_SIM_REFUSE(SetCmpMask)
+
+// Other cores, atomics and caches
+OP_SIM_REFUSE(SyncAll)
+OP_SIM_REFUSE(IBSet)
+OP_SIM_REFUSE(IBWait)
+OP_SIM_REFUSE(CrossCoreSetFlag)
+OP_SIM_REFUSE(CrossCoreWaitFlag)
+OP_SIM_REFUSE(SetAtomicAdd)
+OP_SIM_REFUSE(SetAtomicMax)
+OP_SIM_REFUSE(SetAtomicMin)
+OP_SIM_REFUSE(SetAtomicNone)
+OP_SIM_REFUSE(DataCacheCleanAndInvalid)
+OP_SIM_REFUSE(InitOutput)
+OP_SIM_REFUSE(InitGlobalMemory)
+OP_SIM_REFUSE(GetSubBlockIdx)
+OP_SIM_REFUSE(GetTaskRation)
+
+// The Cube unit
+OP_SIM_REFUSE(Mmad)
+OP_SIM_REFUSE(LoadData)
+OP_SIM_REFUSE(Fixpipe)
+
+// High-level calls
+OP_SIM_REFUSE(Sin)
+OP_SIM_REFUSE(Cos)
+OP_SIM_REFUSE(Tan)
+OP_SIM_REFUSE(Asin)
+OP_SIM_REFUSE(Acos)
+OP_SIM_REFUSE(Atan)
+OP_SIM_REFUSE(Sinh)
+OP_SIM_REFUSE(Cosh)
+OP_SIM_REFUSE(Tanh)
+OP_SIM_REFUSE(Asinh)
+OP_SIM_REFUSE(Acosh)
+OP_SIM_REFUSE(Atanh)
+OP_SIM_REFUSE(Erf)
+OP_SIM_REFUSE(Erfc)
+OP_SIM_REFUSE(Log)
+OP_SIM_REFUSE(Log2)
+OP_SIM_REFUSE(Log10)
+OP_SIM_REFUSE(Power)
+OP_SIM_REFUSE(Sign)
+OP_SIM_REFUSE(Floor)
+OP_SIM_REFUSE(Ceil)
+OP_SIM_REFUSE(Round)
+OP_SIM_REFUSE(Trunc)
+OP_SIM_REFUSE(Frac)
+OP_SIM_REFUSE(Fmod)
+OP_SIM_REFUSE(Lgamma)
+OP_SIM_REFUSE(Digamma)
+OP_SIM_REFUSE(Xor)
+OP_SIM_REFUSE(ClampMax)
+OP_SIM_REFUSE(ClampMin)
+OP_SIM_REFUSE(Sigmoid)
+OP_SIM_REFUSE(Gelu)
+OP_SIM_REFUSE(FasterGelu)
+OP_SIM_REFUSE(Silu)
+OP_SIM_REFUSE(Swish)
+OP_SIM_REFUSE(SwiGLU)
+OP_SIM_REFUSE(GeGLU)
+OP_SIM_REFUSE(SoftMax)
+OP_SIM_REFUSE(LogSoftMax)
+OP_SIM_REFUSE(LayerNorm)
+OP_SIM_REFUSE(RmsNorm)
+OP_SIM_REFUSE(BatchNorm)
+OP_SIM_REFUSE(BroadCast)
+OP_SIM_REFUSE(Broadcast)
+OP_SIM_REFUSE(Pad)
+OP_SIM_REFUSE(UnPad)
+OP_SIM_REFUSE(TopK)
+OP_SIM_REFUSE(ArithProgression)
+OP_SIM_REFUSE(AscendQuant)
+OP_SIM_REFUSE(AscendDequant)
+OP_SIM_REFUSE(DropOut)
+OP_SIM_REFUSE(SelectWithBytesMask)
+
+// Debugging and scalar calls
+OP_SIM_REFUSE(DumpTensor)
+OP_SIM_REFUSE(GetSystemCycle)
+OP_SIM_REFUSE(Trap)
+OP_SIM_REFUSE(ScalarCast)
+OP_SIM_REFUSE(ToBfloat16)
+
+OP_SIM_REFUSE_STRUCT(BrcbRepeatParams)
+OP_SIM_REFUSE_STRUCT(CopyRepeatParams)
+OP_SIM_REFUSE_STRUCT(GatherMaskParams)
+OP_SIM_REFUSE_STRUCT(Nd2NzParams)
+
+template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
+class TQueBind {
+    static_assert(Detail::NEVER<TQueBind>, OP_SIM_NOT_MODELLED("TQueBind"));
+};
+
+template <TPosition pos, uint32_t bufIDSize = 4>
+class TBufPool {
+    static_assert(Detail::NEVER<TBufPool>, OP_SIM_NOT_MODELLED("TBufPool"));
+};
+
+template <TPosition pos, auto format, typename T, auto... options>
+struct MatmulType {};
+
+template <typename... Types>
+class Matmul {
+    static_assert(Detail::NEVER<Types...>, OP_SIM_NOT_MODELLED("Matmul"));
+};
+}  // namespace AscendC
+
+enum class CubeFormat { ND, NZ };
+
+namespace matmul = AscendC;
