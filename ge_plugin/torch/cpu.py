@@ -6,9 +6,9 @@ from collections.abc import Callable
 import torch
 
 from ge_plugin.native import Operand, default_library
-from ge_plugin.torch.operands import dense_pair, dtype_name
+from ge_plugin.torch.operands import dense_pair
 from onnx_export import dtypes
-from onnx_export.torch.definition import empty_result
+from onnx_export.torch.definition import dtype_name, empty_result
 
 
 def add(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:

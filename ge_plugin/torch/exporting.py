@@ -12,7 +12,7 @@ from ge_plugin.errors import ModelError, model_errors
 from ge_plugin.native import supported_dtypes
 from onnx_export.model_io import PathLike
 from onnx_export.rewrite import RewriteResult
-from onnx_export.selection import DTypes
+from onnx_export.torch.exporting import TorchDTypes
 
 
 def export(
@@ -22,7 +22,7 @@ def export(
     *,
     soc: str = DEFAULT_SOC,
     dynamic_shapes: dict[str, Any] | Sequence[Any] | None = None,
-    dtypes: DTypes | None = None,
+    dtypes: TorchDTypes | None = None,
     **options: Any,
 ) -> RewriteResult:
     """Write the module as an ONNX model that `ge_plugin.check` accepts for the chip `soc`.

@@ -10,8 +10,8 @@ from ge_plugin.acl.binding import ACL_FORMAT_ND, DTYPES
 from ge_plugin.errors import ToolError
 from ge_plugin.native import default_library
 from ge_plugin.torch import aclnn, vendor
-from ge_plugin.torch.operands import dense_pair, dtype_name
-from onnx_export.torch.definition import OperandError, empty_result
+from ge_plugin.torch.operands import dense_pair
+from onnx_export.torch.definition import OperandError, dtype_name, empty_result
 
 _ACL_DTYPES = {dtype.name: code for code, dtype in DTYPES.items()}
 # NCHW, NHWC, ND and NCDHW. Other formats store tiles, which strides do not describe.

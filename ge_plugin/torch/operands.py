@@ -9,10 +9,6 @@ def dense_pair(x: torch.Tensor, y: torch.Tensor) -> tuple[torch.Tensor, torch.Te
     return x, _dense(y, x)
 
 
-def dtype_name(dtype: torch.dtype) -> str:
-    return str(dtype).removeprefix("torch.")
-
-
 def _dense(tensor: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
     if tensor.is_contiguous():
         return tensor

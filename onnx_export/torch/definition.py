@@ -1,5 +1,7 @@
 """`torch.ops.custom.add_custom`: its schema, argument checks, shapes and gradients."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import torch
@@ -12,6 +14,10 @@ from onnx_export.node import DOMAIN, MAX_RANK
 NAME = f"{DOMAIN}::add_custom"
 
 _DTYPES = {getattr(torch, name): name for name in map(dtypes.to_name, dtypes.OPERATOR_TYPES)}
+_AUTOCAST_KEYS = ("AutocastCPU", "AutocastPrivateUse1")  # The second is torch_npu's.
+
+# Uncached, this is a large part of a small call. Only real sizes can be keys, not symbolic ones.
+_cached_broadcast = functools.lru_cache(maxsize=1024)(torch.broadcast_shapes)
 
 
 class OperandError(OnnxExportError, RuntimeError):
@@ -20,8 +26,15 @@ class OperandError(OnnxExportError, RuntimeError):
 
 def add_custom(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """Return `x + y`, broadcast, as a new contiguous tensor. Both have one dtype and device."""
+    if not torch.jit.is_scripting():  # type: ignore[attr-defined]
+        _require_plain_tensors(x, y)
+    result: torch.Tensor = torch.ops.custom.add_custom(x, y)
+    return result
+
+
+def _require_plain_tensors(x: torch.Tensor, y: torch.Tensor) -> None:
     for name, value in (("x", x), ("y", y)):
-        if not isinstance(value, torch.Tensor):
+        if not isinstance(value, (torch.Tensor, torch.fx.Proxy)):
             raise OperandError(
                 f"add_custom takes two tensors, but {name} is of type {type(value).__name__}. "
                 "Convert it with torch.as_tensor, giving the dtype and device of the other."
@@ -32,12 +45,21 @@ def add_custom(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
                 f"add_custom has no forward-mode derivative, but {name} has a tangent. "
                 "Use backward or torch.autograd.grad."
             )
-    result: torch.Tensor = torch.ops.custom.add_custom.default(x, y)
-    return result
 
 
-def empty_result(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def empty_result(
+    x: torch.Tensor, y: torch.Tensor, broadcast: Callable[..., torch.Size] = _cached_broadcast
+) -> torch.Tensor:
     """Check the operands and allocate their sum. Every kernel starts with this."""
+    if x.layout != torch.strided or y.layout != torch.strided:
+        raise OperandError(
+            f"add_custom takes dense tensors, but x is {x.layout} and y is {y.layout}. "
+            "Convert with to_dense()."
+        )
     if x.device != y.device:
         raise OperandError(
             f"add_custom takes tensors on one device, but x is on {x.device} and y is on "
@@ -58,13 +80,27 @@ def empty_result(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
             "reshape."
         )
     try:
-        shape = torch.broadcast_shapes(x.shape, y.shape)  # type: ignore[no-untyped-call]
+        shape = broadcast(x.shape, y.shape)
     except RuntimeError:
         raise OperandError(
             f"add_custom cannot broadcast the shapes {list(x.shape)} and {list(y.shape)}. Counted "
             "from the last, each pair of sizes must be equal or include a 1."
         ) from None
     return x.new_empty(shape)
+
+
+def _fake(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    return empty_result(x, y, torch.broadcast_shapes)
+
+
+def _autocast(key: str, x: torch.Tensor, y: torch.Tensor) -> Any:
+    """Promote mixed floats: autocast narrows a layer's output, but not the shortcut around it."""
+    if x.dtype != y.dtype and x.is_floating_point() and y.is_floating_point():
+        # As for `+`, a tensor without dimensions does not widen the other.
+        dtype = torch.result_type(x, y)
+        x, y = x.to(dtype), y.to(dtype)
+    with torch._C._ExcludeDispatchKeyGuard(torch.DispatchKeySet(getattr(torch.DispatchKey, key))):
+        return torch.ops.custom.add_custom.default(x, y)
 
 
 def _no_kernel(x: torch.Tensor, y: torch.Tensor) -> NoReturn:
@@ -89,5 +125,7 @@ def _backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ..
 torch.library.define(NAME, "(Tensor x, Tensor y) -> Tensor", tags=[torch.Tag.pt2_compliant_tag])
 # A kernel registered for a device takes precedence over this one.
 torch.library.impl(NAME, "default", _no_kernel)
-torch.library.register_fake(NAME, empty_result)
+torch.library.register_fake(NAME, _fake)
 torch.library.register_autograd(NAME, _backward, setup_context=_save_shapes)
+for _key in _AUTOCAST_KEYS:
+    torch.library.impl(NAME, _key, functools.partial(_autocast, _key))

@@ -15,11 +15,14 @@ from onnx_export.errors import OnnxExportError
 from onnx_export.inference import infer_shapes
 from onnx_export.model_io import PathLike, atomic_output, save_model
 from onnx_export.selection import DTypes
+from onnx_export.torch.definition import OperandError, dtype_name
 from onnx_export.torch.torchscript import export_traced
 from onnx_export.torch.translation import translation_table
 
 # The last that atc takes, and the first that the default exporter writes without converting.
 DEFAULT_OPSET = 18
+
+TorchDTypes = DTypes | torch.dtype | Sequence[torch.dtype]
 
 _PAGE_BYTES = 4096
 
@@ -36,13 +39,13 @@ def export(
     opset_version: int = DEFAULT_OPSET,
     dynamo: bool = True,
     replace_adds: bool = False,
-    dtypes: DTypes | None = None,
+    dtypes: TorchDTypes | None = None,
     fallback: bool = True,
 ) -> rewrite.RewriteResult:
     """Write the module in eval mode as ONNX, with each `add_custom` as a typed AddCustom node.
 
-    Weights too large for one file go beside it, in `<path>.data`. Options not listed here are
-    those of `torch.onnx.export`.
+    Weights too large for one file go beside it, in `<path>.data`. `kwargs`, `input_names`,
+    `output_names` and `dynamo` are as in `torch.onnx.export`.
 
     Args:
         dynamic_shapes: As in `torch.export.export`, for either exporter. A size may be a name.
@@ -58,20 +61,25 @@ def export(
         raise OnnxExportError(
             f"Expected a torch.nn.Module or an ExportedProgram, found {type(module).__name__}."
         )
-    args = (args,) if isinstance(args, torch.Tensor) else tuple(args)
+    args = (args,) if isinstance(args, torch.Tensor) else args
+    if not isinstance(args, tuple | list):
+        raise OnnxExportError(
+            f"Expected args to be a tensor or a tuple of the module's arguments, found "
+            f"{type(args).__name__}. Pass keyword arguments as kwargs."
+        )
     options: dict[str, Any] = {
         "kwargs": kwargs or {},
         "dynamic_shapes": dynamic_shapes,
-        "input_names": input_names,
-        "output_names": output_names,
+        "input_names": _listed(input_names),
+        "output_names": _listed(output_names),
         "opset_version": opset_version,
     }
     path = Path(path).absolute()
     with atomic_output(path) as staged:
         raw = Path(tempfile.mkdtemp(dir=staged.parent), path.name)
-        _run_exporter(module, args, raw, dynamo, options)
+        _run_exporter(module, tuple(args), raw, dynamo, options)
         result = rewrite.replace_adds(
-            raw, dtypes=dtypes, include=None if replace_adds else (), fallback=fallback
+            raw, dtypes=_named(dtypes), include=None if replace_adds else (), fallback=fallback
         )
         _require_opset(result.model, opset_version)
         model = infer_shapes(save_model(result.model, raw))
@@ -84,6 +92,18 @@ def export(
     return rewrite.RewriteResult(model, result.replaced, skipped, path)
 
 
+def _listed(names: Sequence[str] | None) -> Sequence[str] | None:
+    # PyTorch would take each letter of a string for a name.
+    return [names] if isinstance(names, str) else names
+
+
+def _named(dtypes: Any) -> Any:
+    """Replace PyTorch's dtypes with their names."""
+    if isinstance(dtypes, list | tuple | set):
+        return [_named(each) for each in dtypes]
+    return dtype_name(dtypes) if isinstance(dtypes, torch.dtype) else dtypes
+
+
 def _run_exporter(
     module: torch.nn.Module | torch.export.ExportedProgram,
     args: tuple[Any, ...],
@@ -91,7 +111,7 @@ def _run_exporter(
     dynamo: bool,
     options: dict[str, Any],
 ) -> None:
-    with _eval_mode(module):
+    with _eval_mode(module), _operand_errors():
         if dynamo:
             torch.onnx.export(
                 module,
@@ -107,6 +127,17 @@ def _run_exporter(
             export_traced(module, args, path, **options)
         else:
             raise OnnxExportError("An ExportedProgram needs the default exporter, dynamo=True.")
+
+
+@contextmanager
+def _operand_errors() -> Iterator[None]:
+    """Raise the operator's own error, which the exporter buries in advice to report a bug."""
+    try:
+        yield
+    except torch.onnx.OnnxExporterError as error:
+        if isinstance(error.__cause__, OperandError):
+            raise error.__cause__ from None
+        raise
 
 
 @contextmanager

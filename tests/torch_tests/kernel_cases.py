@@ -19,6 +19,7 @@ VIEWS = {
     "expanded across": lambda a, b: (a[:, :1].expand(6, 6), b[0].expand(6, 6)),
     "expanded past the other": lambda a, b: (a[0].expand(2, 3, 6), b[:1]),
     "odd stride on a unit axis": lambda a, b: (a[:1].T, b[:, :1]),
+    "channels last": lambda a, b: (each.view(2, 3, 2, 3).permute(0, 3, 1, 2) for each in (a, b)),
     "same tensor": lambda a, b: (a, a),
 }
 

@@ -175,6 +175,27 @@ def test_nested_and_keyword_arguments_keep_their_dynamic_sizes(dynamo, path):
     assert found == {"pair_0": ["N", 1, 4], "pair_1": [3, 4], "scale": [4]}
 
 
+@both_exporters
+def test_bad_operands_raise_the_operators_own_error(dynamo, path):
+    with pytest.raises(OnnxExportError, match=r"^add_custom takes tensors of one dtype"):
+        export(Sum(), (torch.ones(2), torch.ones(2).half()), path, dynamo=dynamo)
+
+
+@pytest.mark.parametrize("args", [np.ones((2, 32)), {"x": torch.ones(2, 32)}])
+def test_args_that_are_no_tuple_are_refused(args, path):
+    with pytest.raises(OnnxExportError, match=f"a tuple .* found {type(args).__name__}"):
+        export(Residual(), args, path)
+
+
+@pytest.mark.parametrize(("dtypes", "replaced"), [(torch.float32, 1), ([torch.float16], 0)])
+def test_options_take_pytorchs_dtypes_and_a_lone_name(dtypes, replaced, path):
+    options = {"dtypes": dtypes, "input_names": "image", "output_names": "logits"}
+    result = export(Residual(), torch.ones(2, 32), path, dynamo=False, replace_adds=True, **options)
+    graph = result.model.graph
+    assert [value.name for value in (*graph.input, *graph.output)] == ["image", "logits"]
+    assert len(result.replaced) == replaced
+
+
 def test_a_misspelt_dynamic_input_is_refused(path):
     with pytest.raises(OnnxExportError, match=r"'X'.*\['x', 'y'\]"):
         export(Sum(), operands(), path, dynamic_shapes={"X": {0: "N"}}, dynamo=False)

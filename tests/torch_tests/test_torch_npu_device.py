@@ -12,7 +12,7 @@ from kernel_cases import DTYPES, SHAPES, VIEWS, assert_is_sum, sample  # noqa: E
 from ge_plugin import supported_dtypes  # noqa: E402
 from ge_plugin.cann.package import build_package  # noqa: E402
 from ge_plugin.torch import add_custom, vendor  # noqa: E402
-from ge_plugin.torch.operands import dtype_name  # noqa: E402
+from onnx_export.torch.definition import dtype_name  # noqa: E402
 
 pytestmark = pytest.mark.npu
 

@@ -15,7 +15,7 @@ from ge_plugin import MissingCannError, ToolError  # noqa: E402
 from ge_plugin.cann.sources import add_custom_sources  # noqa: E402
 from ge_plugin.cann.template_build import TBE  # noqa: E402
 from ge_plugin.torch import aclnn, npu, vendor  # noqa: E402
-from ge_plugin.torch.operands import dtype_name  # noqa: E402
+from onnx_export.torch.definition import dtype_name  # noqa: E402
 
 SEARCH_PATH = "ASCEND_CUSTOM_OPP_PATH"
 

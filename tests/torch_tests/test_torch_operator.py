@@ -61,6 +61,43 @@ def test_the_default_compiler_calls_the_kernel(launches):
     assert sum(launches().values()) == 1
 
 
+class Residual(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(4, 4)
+
+    def forward(self, x):
+        return add_custom(self.layer(x), x)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_residual_trains_under_autocast_as_with_plus(compiled, launches):
+    module, (x,) = Residual(), operands([(3, 4)])
+    run = torch.compile(module, backend="aot_eager", fullgraph=True) if compiled else module
+    with torch.autocast("cpu"):
+        results = run(x), module.layer(x) + x
+    gradients = [torch.autograd.grad(z.square().sum(), [x, module.layer.bias]) for z in results]
+    torch.testing.assert_close(*results, rtol=0, atol=0)
+    torch.testing.assert_close(*gradients, rtol=0, atol=0)
+    assert launches() == {"float32": 1}
+
+
+def test_autocast_promotes_only_mixed_floats():
+    half = torch.ones(2, dtype=torch.bfloat16)
+    with torch.autocast("cpu"):
+        for y in half, half.half(), torch.tensor(2.0):
+            torch.testing.assert_close(torch.ops.custom.add_custom(half, y), half + y)
+        with pytest.raises(OnnxExportError, match="one dtype"):
+            add_custom(half, half.int())
+
+
+@pytest.mark.parametrize("capture", [torch.fx.symbolic_trace, torch.jit.script])
+def test_fx_and_torchscript_keep_the_operator(capture, launches):
+    module, (x,) = Residual(), operands([(3, 4)])
+    assert torch.equal(capture(module)(x), module.layer(x) + x)
+    assert launches() == {"float32": 1}
+
+
 def test_torch_export_keeps_the_operator_and_the_batch_size():
     class Sum(torch.nn.Module):
         def forward(self, x, y):
@@ -95,6 +132,11 @@ def test_mixed_devices_and_numbers_are_refused():
         add_custom(torch.ones(2), torch.ones(2, device="meta"))
     with pytest.raises(RuntimeError, match="y is of type float"):
         add_custom(torch.ones(2), 1.0)
+
+
+def test_a_sparse_tensor_is_refused():
+    with pytest.raises(OnnxExportError, match=r"y is torch\.sparse_coo.*to_dense"):
+        add_custom(torch.ones(2), torch.ones(2).to_sparse())
 
 
 def test_forward_mode_raises_instead_of_giving_zero():
