@@ -1,0 +1,81 @@
+#include <cstdio>
+#include <string>
+
+#include "register/op_impl_registry.h"
+
+#include "sample_custom_proto.h"
+
+namespace ops {
+namespace {
+ge::graphStatus Refuse(const char *node, const std::string &reason)
+{
+    const char *type = "SampleCustom";
+    fprintf(stderr, "%s node '%s': %s\n", type, node == nullptr ? "" : node, reason.c_str());
+    return ge::GRAPH_FAILED;
+}
+
+std::string ToString(const gert::Shape &shape)
+{
+    std::string text;
+    for (size_t i = 0; i < shape.GetDimNum(); ++i) {
+        text += (i == 0 ? "" : ", ") + std::to_string(shape.GetDim(i));
+    }
+    return "[" + text + "]";
+}
+
+bool IsUnknownRank(const gert::Shape &shape)
+{
+    return shape.GetDimNum() == 1 && shape.GetDim(0) == ge::UNKNOWN_DIM_NUM;
+}
+
+// Fills in what `shape` leaves unknown from `other`. False if the two cannot be equal.
+bool Merge(gert::Shape &shape, const gert::Shape &other)
+{
+    if (IsUnknownRank(other)) {
+        return true;
+    }
+    if (IsUnknownRank(shape)) {
+        shape = other;
+    }
+    if (shape.GetDimNum() != other.GetDimNum()) {
+        return false;
+    }
+    for (size_t axis = 0; axis < shape.GetDimNum(); ++axis) {
+        const int64_t size = other.GetDim(axis);
+        if (shape.GetDim(axis) == ge::UNKNOWN_DIM) {
+            shape.SetDim(axis, size);
+        } else if (size != ge::UNKNOWN_DIM && size != shape.GetDim(axis)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+ge::graphStatus InferShape(gert::InferShapeContext *context)
+{
+    const gert::Shape *x = context->GetInputShape(0);
+    const gert::Shape *y = context->GetInputShape(1);
+    gert::Shape *z = context->GetOutputShape(0);
+    if (x == nullptr || y == nullptr || z == nullptr) {
+        return Refuse(context->GetNodeName(), "a port is missing; connect two inputs and one output");
+    }
+    *z = *x;
+    if (!Merge(*z, *y)) {
+        const std::string shapes = ToString(*x) + " and " + ToString(*y);
+        return Refuse(context->GetNodeName(), "shapes " + shapes + " must be equal; put an Expand before the smaller");
+    }
+    return ge::GRAPH_SUCCESS;
+}
+
+ge::graphStatus InferDataType(gert::InferDataTypeContext *context)
+{
+    const ge::DataType dtype = context->GetInputDataType(0);
+    if (dtype != context->GetInputDataType(1)) {
+        return Refuse(context->GetNodeName(), "both inputs must have one dtype; put a Cast before one of them");
+    }
+    return context->SetOutputDataType(0, dtype);
+}
+}  // namespace
+
+IMPL_OP_INFERSHAPE(SampleCustom).InferShape(InferShape).InferDataType(InferDataType);
+}  // namespace ops
