@@ -22,7 +22,7 @@ def contents(folder):
 
 
 def assert_passes_its_test(project, environment):
-    command = [sys.executable, "-m", "pytest", "-q"]
+    command = [sys.executable, "-m", "pytest", "-qx"]
     result = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 
