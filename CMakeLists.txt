@@ -11,11 +11,16 @@ add_compile_options(-Wall -Wextra -Wshadow)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${ADDCUSTOM_WERROR})
 
 add_subdirectory(op_sim)
-op_sim_add_operator("${PROJECT_SOURCE_DIR}" NAME add_custom PLUGIN_DIR "${PROJECT_SOURCE_DIR}/ge_plugin/framework")
-install(TARGETS add_custom LIBRARY DESTINATION ge_plugin/lib)
-# `addcustom build` compiles these with CANN. An editable install uses the checkout's own.
+file(GLOB host CONFIGURE_DEPENDS op_host/*.cpp)
+file(GLOB graph CONFIGURE_DEPENDS op_proto/*.cc ge_plugin/framework/*.cc)
+op_sim_add_operator("${PROJECT_SOURCE_DIR}" NAME add_custom
+    KERNEL "${PROJECT_SOURCE_DIR}/op_kernel/add_custom.cpp" HOST_SOURCES ${host} GRAPH_SOURCES ${graph})
+
+install(TARGETS add_custom op_sim LIBRARY DESTINATION ge_plugin/lib ARCHIVE DESTINATION ge_plugin/lib)
+# `addcustom build` compiles these with CANN, and users' operators need op_sim's.
+# An editable install uses the checkout's own.
 if(NOT SKBUILD_STATE STREQUAL "editable")
-    install(DIRECTORY op_host op_kernel op_proto DESTINATION ge_plugin/sources)
+    install(DIRECTORY op_host op_kernel op_proto op_sim DESTINATION ge_plugin/sources)
 endif()
 
 add_executable(add_tuning EXCLUDE_FROM_ALL examples/add_tuning/main.cc)

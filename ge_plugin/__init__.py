@@ -2,7 +2,14 @@
 
 from ge_plugin.atc import convert
 from ge_plugin.checking import CheckReport, check
-from ge_plugin.errors import GePluginError, MissingCannError, ModelError, ToolError, UsageError
+from ge_plugin.errors import (
+    GePluginError,
+    MissingCannError,
+    ModelError,
+    ProjectError,
+    ToolError,
+    UsageError,
+)
 from ge_plugin.findings import Finding
 from ge_plugin.native import get_library_path, supported_dtypes
 from ge_plugin.om import OmInfo, read_om
@@ -21,6 +28,7 @@ __all__ = [
     "OmInfo",
     "OmReport",
     "ProfileReport",
+    "ProjectError",
     "ToolError",
     "UsageError",
     "VerifyReport",

@@ -26,6 +26,10 @@ class OperatorError(ModelError):
         self.stage = stage
 
 
+class ProjectError(GePluginError):
+    """An operator project cannot be read or built."""
+
+
 class ToolError(GePluginError):
     """An external tool, or ACL, failed."""
 

@@ -14,8 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from onnx import AttributeProto
 
 import ge_plugin
+from ge_plugin.attributes import direct_text, parser_json
 from ge_plugin.chips import DEFAULT_SOC, find_chip
 from ge_plugin.errors import GePluginError, OperatorError, UsageError
 from ge_plugin.tensors import Array
@@ -85,7 +87,8 @@ class OperatorLibrary:
         self._c.OpSimObserve.restype = None
         description = self.describe()
         self.op_type: str = description["op_type"]
-        self._default_origin: str | None = next(iter(description["origins"]), None)
+        self.default_soc: str = description["default_chip"]
+        self._default_origin: str = next(iter(description["origins"]), f"custom::1::{self.op_type}")
         self._chips = {chip["name"]: chip for chip in description["chips"]}
 
     def describe(self) -> Json:
@@ -95,19 +98,21 @@ class OperatorLibrary:
         """Kernel launches in this process, by dtype."""
         return _answer(self._c.OpSimLaunchCounts())
 
-    def chip(self, soc: str) -> Json:
+    def chip(self, soc: str | None) -> Json:
         """The entry of `describe()["chips"]` for a name as a user spells it."""
-        chip: Json = self._chips[find_chip(soc, list(self._chips))]
+        chip: Json = self._chips[
+            find_chip(self.default_soc if soc is None else soc, list(self._chips))
+        ]
         return chip
 
     def plan(
         self,
         inputs: Sequence[Operand | Array],
         *,
-        soc: str = DEFAULT_SOC,
+        soc: str | None = None,
         name: str = "node",
         origin: str | None = None,
-        attributes: str | None = None,
+        attributes: Sequence[AttributeProto] = (),
         **options: object,
     ) -> Json:
         """Run the parser plugin, inference and, when all shapes are known, tiling."""
@@ -118,10 +123,10 @@ class OperatorLibrary:
         self,
         arrays: Sequence[Array],
         *,
-        soc: str = DEFAULT_SOC,
+        soc: str | None = None,
         name: str = "node",
         origin: str | None = None,
-        attributes: str | None = None,
+        attributes: Sequence[AttributeProto] = (),
         outputs: Sequence[Array] | None = None,
         **options: object,
     ) -> tuple[list[Array], Json]:
@@ -143,8 +148,8 @@ class OperatorLibrary:
         It takes the address of each input and then each output, all dense. Threads may share it.
         """
         tensors = [*map(_tensor, (*inputs, *outputs))]
-        split, options = len(inputs), self._options(DEFAULT_SOC)
-        template = self._node("node", None, None, tensors[:split], tensors[split:])
+        split, options = len(inputs), self._options(None)
+        template = self._node("node", None, (), tensors[:split], tensors[split:])
         input_array, output_array = _Tensor * split, _Tensor * len(outputs)
 
         def launch(*addresses: int) -> None:
@@ -183,7 +188,7 @@ class OperatorLibrary:
         if failures:
             raise failures[0]
 
-    def _options(self, soc: str, **options: object) -> bytes:
+    def _options(self, soc: str | None, **options: object) -> bytes:
         values = {"soc": self.chip(soc)["name"], **options}
         return ";".join(f"{key}={option_text(value)}" for key, value in values.items()).encode()
 
@@ -191,20 +196,30 @@ class OperatorLibrary:
         self,
         name: str,
         origin: str | None,
-        attributes: str | None,
+        attributes: Sequence[AttributeProto],
         inputs: list[_Tensor],
         outputs: list[_Tensor],
     ) -> _Node:
         origin = origin or self._default_origin
         return _Node(
             name.encode(),
-            origin and origin.encode(),
-            attributes and attributes.encode(),
+            origin.encode(),
+            attribute_text(attributes, self).encode(),
             (_Tensor * len(inputs))(*inputs),
             len(inputs),
             (_Tensor * len(outputs))(*outputs),
             len(outputs),
         )
+
+
+def attribute_text(attributes: Sequence[AttributeProto], library: OperatorLibrary) -> str:
+    """A node's attributes as the library takes them, also in the attribute `op_sim.attributes`."""
+    if not attributes:
+        return ""
+    description = library.describe()
+    if description["origins"]:
+        return parser_json(attributes)
+    return direct_text(attributes, description["attributes"])
 
 
 def option_text(value: object) -> str:

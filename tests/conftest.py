@@ -53,3 +53,13 @@ def device_soc():
         return require_npu()
     except MissingCannError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def project_cache(tmp_path_factory):
+    """One build cache for all tests and workers, so that each project is compiled once."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "project-cache"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder))
+        yield folder

@@ -1,7 +1,8 @@
 // Linked with an operator's host sources, this does for the host what CANN's op_build does for a device: it reads
 // the OpDef and writes one source file for each architecture and dtype, which builds the kernel for just those.
 //
-// usage: write_kernel_builds OUT_DIR; prints the names of the files.
+// It writes to the working folder, where kernel_source.inc includes the kernel. builds.txt lists the files, and
+// ports.txt the kernel's tensors.
 #include <fstream>
 #include <iostream>
 #include <set>
@@ -38,8 +39,7 @@ std::string BuildSource(const Definition &definition, const Architecture &arch, 
                         const std::string &name)
 {
     const std::string entry = SnakeCase(definition.type);
-    std::vector<Port> ports = definition.signature.inputs;
-    ports.insert(ports.end(), definition.signature.outputs.begin(), definition.signature.outputs.end());
+    const std::vector<Port> ports = AllPorts(definition.signature);
     std::ostringstream out;
     out << "#include \"op_sim/kernel_prelude.h\"\n"
         << "#define __CCE_AICORE__ " << arch.coreVersion << "\n#define __NPU_ARCH__ " << arch.npuArch << "\n";
@@ -52,7 +52,12 @@ std::string BuildSource(const Definition &definition, const Architecture &arch, 
         arguments += Concat("a[", i, "], ");
     }
     out << "#define " << entry << " " << entry << "_" << name << "\n"
-        << "namespace " << name << " {\n#include <" << entry << ".cpp>\n"
+        << "namespace " << name << " {\n";
+    if (const auto &tiling = definition.tilingStruct) {
+        out << "struct " << tiling->name << " { " << tiling->fields << "};\nusing OpSimTilingData = " << tiling->name
+            << ";\n";
+    }
+    out << "#include \"kernel_source.inc\"\n"
         << "static void Enter(uint8_t *const *a) { " << entry << "(" << arguments << "a[" << ports.size() << "], a["
         << ports.size() + 1 << "]); }\n"
         << "[[maybe_unused]] static const bool registered = op_sim::RegisterKernel(op_sim::Arch{"
@@ -72,7 +77,7 @@ void WriteIfChanged(const std::string &path, const std::string &text)
     }
 }
 
-void WriteBuilds(const std::string &folder)
+void WriteBuilds()
 {
     const Definition &definition = GetDefinition();
     std::set<std::string> written;
@@ -81,19 +86,20 @@ void WriteBuilds(const std::string &folder)
             const std::string name = Concat("core", chip.arch.coreVersion, "_",
                                             Join(column, [](Dtype dtype) { return Info(dtype).name; }, "_"));
             if (written.insert(name).second) {
-                WriteIfChanged(Concat(folder, "/", name, ".cc"), BuildSource(definition, chip.arch, column, name));
-                std::cout << name << ".cc;";
+                WriteIfChanged(name + ".cc", BuildSource(definition, chip.arch, column, name));
             }
         }
     }
+    WriteIfChanged("builds.txt", Join(written, [](const std::string &name) { return name + ".cc"; }, "\n"));
+    WriteIfChanged("ports.txt", Join(AllPorts(definition.signature), [](const Port &port) { return port.name; }, "\n"));
 }
 }  // namespace
 }  // namespace op_sim
 
-int main(int argc, char **argv)
+int main()
 {
     try {
-        op_sim::WriteBuilds(argc > 1 ? argv[1] : ".");
+        op_sim::WriteBuilds();
         return 0;
     } catch (const std::exception &error) {
         std::cerr << error.what() << "\n";

@@ -51,5 +51,6 @@ void PRINTF(const char *format, const Args &...args)
 #define OP_SIM_ASSERT(condition, ...) \
     ((condition) ? void() : AscendC::Detail::Assertion{#condition, op_sim::Site::Here()}.Fail(__VA_ARGS__))
 #define ascendc_assert(...) OP_SIM_ASSERT(__VA_ARGS__, "")
+#define ASSERT(condition) ascendc_assert(condition)
 #undef assert
 #define assert(...) ascendc_assert(__VA_ARGS__)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <type_traits>
 #include <variant>
@@ -9,12 +10,15 @@
 namespace op_sim {
 using Attribute = std::variant<bool, int64_t, float, std::string>;
 using Attributes = std::map<std::string, Attribute>;
-struct Access;  // the host model's way in to what CANN keeps private
+// The host model's ways in to what CANN keeps private.
+struct Access;
+struct AttributeAccess;
 }  // namespace op_sim
 
 namespace ge {
 // CANN's header exports these too, and plugins rely on it.
 using std::string;
+using std::vector;
 
 class Operator {
 public:
@@ -26,6 +30,9 @@ public:
     Operator &SetAttr(const char_t *name, const char_t *value) { return Set(name, std::string(value)); }
     Operator &SetAttr(const char_t *name, const AscendString &value) { return SetAttr(name, value.GetString()); }
 
+    Operator &SetAttr(const char_t *name, const std::string &value) { return Set(name, value); }
+
+    graphStatus GetAttr(const char_t *name, std::string &value) const { return Get<std::string>(name, value); }
     graphStatus GetAttr(const char_t *name, bool &value) const { return Get<bool>(name, value); }
     graphStatus GetAttr(const char_t *name, int32_t &value) const { return Get<int64_t>(name, value); }
     graphStatus GetAttr(const char_t *name, int64_t &value) const { return Get<int64_t>(name, value); }
@@ -33,7 +40,7 @@ public:
     graphStatus GetAttr(const char_t *name, AscendString &value) const { return Get<std::string>(name, value); }
 
 private:
-    friend struct op_sim::Access;
+    friend struct op_sim::AttributeAccess;
 
     Operator &Set(const char_t *name, op_sim::Attribute value)
     {

@@ -24,6 +24,12 @@ private:
 }  // namespace ge
 
 namespace op_sim {
+// REG_OP's attribute types; lists are not modelled.
+using OpBool = bool;
+using OpInt = int64_t;
+using OpFloat = float;
+using OpString = std::string;
+
 class PrototypeBuilder {
 public:
     explicit PrototypeBuilder(const char *type) : type_(type) {}
@@ -54,6 +60,12 @@ public:
         return *this;
     }
 
+    PrototypeBuilder &Attr(const char *name, bool required, Attribute value)
+    {
+        prototype_.attributes.push_back({name, required, std::move(value)});
+        return *this;
+    }
+
     // As in GE, the first prototype of a type wins.
     bool Register() { return GetRegistry().prototypes.emplace(type_, prototype_).second; }
 
@@ -72,5 +84,7 @@ private:
 #define REG_OP(type) [[maybe_unused]] static const bool g_prototype##type = op_sim::PrototypeBuilder(#type)
 #define INPUT(name, type) Input(#name, type)
 #define OUTPUT(name, type) Output(#name, type)
+#define ATTR(name, type, ...) Attr(#name, false, op_sim::Op##type(__VA_ARGS__))
+#define REQUIRED_ATTR(name, type) Attr(#name, true, op_sim::Op##type())
 #define DATATYPE(symbol, type) Symbol(#symbol, type)
 #define OP_END_FACTORY_REG(type) Register();

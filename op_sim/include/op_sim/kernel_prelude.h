@@ -17,6 +17,10 @@
 
 #include "op_sim/device.h"
 
+// Kernels hide their <<<>>> launch helpers from CPU builds behind these.
+#define ASCENDC_CPU_DEBUG 1
+#define __CCE_KT_TEST__ 1
+
 // Kernels compare ORIG_DTYPE_X with these in the preprocessor.
 #define DT_FLOAT 0
 #define DT_FLOAT16 1

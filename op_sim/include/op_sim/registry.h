@@ -19,6 +19,7 @@ class OpDef;
 
 namespace op_sim {
 class PrototypeBuilder;
+struct TilingClass;
 
 struct Port {
     std::string name;
@@ -26,9 +27,22 @@ struct Port {
     std::string symbol;  // REG_OP's "T"
 };
 
+struct AttributeDef {
+    std::string name;
+    bool required;
+    Attribute value;  // the default, or just the type
+};
+
+// The kernel's side of tiling data that is declared with macros.
+struct TilingStruct {
+    std::string name;
+    std::string fields;
+};
+
 struct Signature {
     std::vector<Port> inputs;
     std::vector<Port> outputs;
+    std::vector<AttributeDef> attributes{};
 };
 
 struct HostFunctions {
@@ -36,6 +50,7 @@ struct HostFunctions {
     uint32_t (*inferShapeRange)(gert::InferShapeRangeContext *) = nullptr;
     uint32_t (*inferDataType)(gert::InferDataTypeContext *) = nullptr;
     uint32_t (*tiling)(gert::TilingContext *) = nullptr;
+    bool hasTilingParse = false;
 };
 
 struct Plugin {
@@ -49,6 +64,7 @@ struct Registry {
     std::map<std::string, Signature> prototypes;
     std::map<std::string, HostFunctions> functions;
     std::map<std::string, std::function<ops::OpDef()>> definitions;
+    std::map<std::string, TilingStruct> tilingStructs;
     std::vector<Plugin> plugins;
 };
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <deque>
+#include <iostream>
 
 #include "graph/operator_reg.h"
 #include "register/op_impl_registry.h"
 
 namespace ops {
-enum Option { OPTIONAL = 1, REQUIRED = 2 };
+enum Option { OPTIONAL = 1, REQUIRED = 2, DYNAMIC = 3 };
 
 class OpParamDef {
 public:
@@ -27,6 +28,7 @@ public:
         formats_ = std::move(formats);
         return *this;
     }
+    OpParamDef &FormatList(std::vector<ge::Format>) { return *this; }
     // Host tensors are always dense and in one format.
     OpParamDef &UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
     OpParamDef &AutoContiguous() { return *this; }
@@ -58,6 +60,33 @@ class PortList {
     std::deque<OpParamDef> ports_;
 };
 
+// Lists are not modelled.
+class OpAttrDef {
+public:
+    explicit OpAttrDef(const char *name) : attribute_{name, true, {}} {}
+
+    OpAttrDef &AttrType(Option option)
+    {
+        attribute_.required = option == REQUIRED;
+        return *this;
+    }
+    OpAttrDef &Bool(bool value = false) { return Set(value); }
+    OpAttrDef &Int(int64_t value = 0) { return Set(value); }
+    OpAttrDef &Float(float value = 0) { return Set(value); }
+    OpAttrDef &String(const char *value = "") { return Set(std::string(value)); }
+
+private:
+    friend struct op_sim::Access;
+
+    OpAttrDef &Set(op_sim::Attribute value)
+    {
+        attribute_.value = std::move(value);
+        return *this;
+    }
+
+    op_sim::AttributeDef attribute_;
+};
+
 class OpAICoreConfig {
 public:
     OpParamDef &Input(const char *name) { return inputs_.FindOrAdd(name); }
@@ -70,6 +99,7 @@ public:
     OpAICoreConfig &DynamicShapeSupportFlag(bool) { return *this; }
     OpAICoreConfig &NeedCheckSupportFlag(bool) { return *this; }
     OpAICoreConfig &PrecisionReduceFlag(bool) { return *this; }
+    OpAICoreConfig &ExtendCfgInfo(const char *, const char *) { return *this; }
 
 private:
     friend struct op_sim::Access;
@@ -107,12 +137,31 @@ public:
 
     OpParamDef &Input(const char *name) { return inputs_.FindOrAdd(name); }
     OpParamDef &Output(const char *name) { return outputs_.FindOrAdd(name); }
+    OpAttrDef &Attr(const char *name) { return attributes_.emplace_back(name); }
     OpAICoreDef &AICore() { return aiCore_; }
+
+    OpDef &SetInferShape(gert::OpImplRegisterV2::InferShapeKernelFunc function)
+    {
+        functions_.inferShape = function;
+        return *this;
+    }
+    OpDef &SetInferShapeRange(gert::OpImplRegisterV2::InferShapeRangeKernelFunc function)
+    {
+        functions_.inferShapeRange = function;
+        return *this;
+    }
+    OpDef &SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc function)
+    {
+        functions_.inferDataType = function;
+        return *this;
+    }
 
 private:
     friend struct op_sim::Access;
     PortList inputs_;
     PortList outputs_;
+    std::deque<OpAttrDef> attributes_;
+    op_sim::HostFunctions functions_;
     OpAICoreDef aiCore_;
 };
 }  // namespace ops

@@ -7,6 +7,8 @@
 #include "op_sim/registry.h"
 
 namespace gert {
+class TilingParseContext;
+
 class OpImplRegisterV2 {
 public:
     using InferShapeKernelFunc = uint32_t (*)(InferShapeContext *);
@@ -26,6 +28,16 @@ public:
         return Set(functions_->inferDataType, function);
     }
 
+    OpImplRegisterV2 &Tiling(TilingKernelFunc function) { return Set(functions_->tiling, function); }
+
+    // GE ignores a tiling function that comes without this. What it would parse is not modelled.
+    template <typename CompileInfo>
+    OpImplRegisterV2 &TilingParse(uint32_t (*)(TilingParseContext *))
+    {
+        functions_->hasTilingParse = true;
+        return *this;
+    }
+
 private:
     template <typename Function>
     OpImplRegisterV2 &Set(Function &slot, Function function)
@@ -40,4 +52,5 @@ private:
 
 #define IMPL_OP(type) \
     [[maybe_unused]] static gert::OpImplRegisterV2 OP_SIM_UNIQUE(g_impl, __COUNTER__) = gert::OpImplRegisterV2(#type)
+#define IMPL_OP_OPTILING(type) gert::OpImplRegisterV2 g_tiling##type = gert::OpImplRegisterV2(#type)
 #define IMPL_OP_INFERSHAPE(type) gert::OpImplRegisterV2 g_inferShape##type = gert::OpImplRegisterV2(#type)

@@ -1,12 +1,21 @@
 #pragma once
 
+#include <cstdlib>
+
 #include "graph/operator.h"
 #include "op_sim/registry.h"
+
+// CANN's header exports these too, and plugins rely on it.
+using std::map;
+using std::string;
+using std::to_string;
+using std::vector;
 
 namespace domi {
 using Status = uint32_t;
 constexpr Status SUCCESS = 0;
 constexpr Status FAILED = 0xFFFFFFFF;
+constexpr Status PARAM_INVALID = 50331649;
 
 enum FrameworkType { CAFFE = 0, TENSORFLOW = 3, ONNX = 5 };
 enum class ImplyType : unsigned int { TVM = 1 };

@@ -1,6 +1,8 @@
 // Just enough JSON to answer with; the build may download no library.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <string>
 
@@ -32,11 +34,14 @@ public:
     {
     }
 
-    // Not negative. printf would follow the locale's decimal mark.
+    // Nine digits give back a float exactly. Python reads Infinity and NaN.
     Json(double value)
     {
-        const auto micro = static_cast<uint64_t>(value * 1e6 + 0.5);
-        text_ = Concat(micro / 1000000, ".", std::to_string(1000000 + micro % 1000000).substr(1));
+        char digits[32];
+        snprintf(digits, sizeof(digits), "%#.9g", value);
+        text_ = std::isfinite(value) ? digits : std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity";
+        std::replace(text_.begin(), text_.end(), ',', '.');  // some locales' decimal mark
+        text_ += text_.back() == '.' ? "0" : "";
     }
 
     static Json Object() { return Raw("{}"); }

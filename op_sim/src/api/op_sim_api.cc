@@ -2,6 +2,7 @@
 
 #include "api/profile_json.h"
 #include "api/runner.h"
+#include "ge/attributes.h"
 #include "model/dtypes.h"
 #include "model/error.h"
 #include "simd/loops.h"
@@ -33,7 +34,15 @@ Json &AddPorts(Json &json, const Signature &signature)
         const auto name = [](ge::DataType dtype) { return Info(static_cast<Dtype>(dtype)).name; };
         return Json::Object().Add("name", port.name).Add("dtypes", Json::Array(port.dtypes, name));
     };
-    return json.Add("inputs", Json::Array(signature.inputs, describe))
+    const auto attribute = [](const AttributeDef &each) {
+        return Json::Object()
+            .Add("name", each.name)
+            .Add("type", TypeName(each.value))
+            .Add("required", each.required)
+            .Add("default", each.required ? Json() : ToJson(each.value));
+    };
+    return json.Add("attributes", Json::Array(signature.attributes, attribute))
+        .Add("inputs", Json::Array(signature.inputs, describe))
         .Add("outputs", Json::Array(signature.outputs, describe));
 }
 
@@ -47,14 +56,22 @@ Json DescribeOperator()
     std::vector<Json> chips;
     for (const Chip &chip : CHIPS) {
         if (const std::vector<Column> &columns = definition.Columns(chip); !columns.empty()) {
-            const auto first = [](const Column &column) { return Info(column.front()).name; };
+            const auto name = [](Dtype dtype) { return Info(dtype).name; };
+            const auto names = [&](const Column &column) { return Json::Array(column, name); };
+            std::vector<const char *> firstDtypes;
+            for (const Column &column : columns) {
+                if (std::count(firstDtypes.begin(), firstDtypes.end(), name(column.front())) == 0) {
+                    firstDtypes.push_back(name(column.front()));
+                }
+            }
             chips.push_back(Json::Object()
                                 .Add("name", chip.name)
                                 .Add("unit", chip.unit)
                                 .Add("vector_cores", chip.vectorCores)
                                 .Add("ub_bytes", chip.arch.UsableUbBytes())
                                 .Add("saturates", chip.arch.saturates)
-                                .Add("dtypes", Json::Array(columns, first)));
+                                .Add("dtypes", Json::Array(firstDtypes))
+                                .Add("signatures", Json::Array(columns, names)));
         }
     }
     Json prototype;
@@ -65,6 +82,7 @@ Json DescribeOperator()
     return AddPorts(json, definition.signature)
         .Add("prototype", prototype)
         .Add("chips", Json::Array(chips))
+        .Add("default_chip", DefaultChip()->name)
         .Add("simd", Loops().name);
 }
 
@@ -119,7 +137,7 @@ Json DescribeOutput(const TensorState &tensor)
 Json Plan(const OpSimNode &request, const Options &options)
 {
     const CompiledNode node = Compile(request, *options.chip);
-    Json json = Json::Object().Add("op_type", node.state.type);
+    Json json = Json::Object().Add("op_type", node.state.type).Add("attributes", DescribeAttributes(node.state));
     json.Add("outputs", Json::Array(node.state.outputs, DescribeOutput));
     try {
         json.Add("tiling", node.tiled ? DescribeTiling(node, *options.chip) : Json());

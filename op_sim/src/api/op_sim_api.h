@@ -23,7 +23,7 @@ struct OpSimTensor {
 struct OpSimNode {
     const char *name;
     const char *origin;      // "<domain>::<opset>::<op_type>", as GE's ONNX parser spells it
-    const char *attributes;  // the JSON that GE's parser hands a plugin, or null
+    const char *attributes;  // the JSON that GE's parser hands a plugin; with no plugin, see ge/attributes.h
     const OpSimTensor *inputs;
     size_t inputCount;
     const OpSimTensor *outputs;  // unused by OpSimPlan
@@ -34,22 +34,24 @@ struct OpSimNode {
 using OpSimObserver = void (*)(const OpSimNode *node, const char *launchJson);
 
 // {"op_type": T, "origins": [..], "inputs": [port], "outputs": [port],
+//  "attributes": [{"name", "type", "required", "default"}],
 //  "prototype": {"inputs": [port], "outputs": [port]} or null,
-//  "chips": [{"name", "unit", "vector_cores", "ub_bytes", "saturates", "dtypes": [..]}], "simd": "avx2" or "baseline"}
+//  "chips": [{"name", "unit", "vector_cores", "ub_bytes", "saturates", "dtypes": [..], "signatures": [[..]]}],
+//  "default_chip", "simd": "avx2" or "baseline"}
 // A port is {"name", "dtypes"}: from the OpDef at the top, from REG_OP in "prototype".
 OP_SIM_EXPORT const char *OpSimDescribe();
 
 // Parses, infers and, when all shapes are known, tiles. `options` is "key=value;..." with the keys that
 // ONNX Runtime sessions give as "op_sim.<key>": soc, checked and auto_sync (0 or 1), and observer.
-// {"op_type": T, "outputs": [{"dtype", "shape": [..] or null, "min_shape"?, "max_shape"?}],
+// {"op_type": T, "attributes": {..}, "outputs": [{"dtype", "shape": [..] or null, "min_shape"?, "max_shape"?}],
 //  "tiling": null or {"cores", "tile_elements", "ub_bytes", "key", "workspace_bytes", "data": hex}}
 // With the option profile=1, a tiled node also gets "profile": its counts and modelled time, and with trace=N the first
 // N events of each core.
 OP_SIM_EXPORT const char *OpSimPlan(const OpSimNode *node, const char *options);
 
 // Runs a node on the caller's thread and memory. The answer, which observers get too, is a launch:
-// {"node", "op_type", "dtype", "cores", "findings": [..], "finished"}. An empty output starts no kernel and has 0
-// cores. A checked launch fails if the kernel could not finish, or if it has findings and nobody gets them.
+// {"node", "op_type", "dtype", "cores", "attributes", "findings": [..], "finished"}. An empty output starts no kernel
+// and has 0 cores. A checked launch fails if the kernel could not finish, or if it has findings and nobody gets them.
 OP_SIM_EXPORT const char *OpSimRun(const OpSimNode *node, const char *options);
 
 // Sessions whose option "observer" is `id` (not 0) report to `observer`; null takes it off.

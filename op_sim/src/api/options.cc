@@ -1,5 +1,6 @@
 #include "api/options.h"
 
+#include <algorithm>
 #include <charconv>
 #include <sstream>
 
@@ -34,6 +35,13 @@ uint64_t ParseNumber(const std::string &key, const std::string &value, uint64_t 
     return number;
 }
 }  // namespace
+
+const Chip *DefaultChip()
+{
+    const auto hasKernel = [](const Chip &chip) { return !GetDefinition().Columns(chip).empty(); };
+    const Chip *preferred = FindChip(DEFAULT_CHIP);
+    return hasKernel(*preferred) ? preferred : std::find_if(std::begin(CHIPS), std::end(CHIPS), hasKernel);
+}
 
 void SetOption(Options &options, const std::string &key, const std::string &value)
 {

@@ -5,8 +5,11 @@
 #include "model/chips.h"
 
 namespace op_sim {
+// Ascend910B4, or else the first chip that the OpDef has.
+const Chip *DefaultChip();
+
 struct Options {
-    const Chip *chip = FindChip(DEFAULT_CHIP);
+    const Chip *chip = DefaultChip();
     bool checked = false;
     bool autoSync = true;
     uint64_t observer = 0;

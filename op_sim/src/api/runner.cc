@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "check/checker.h"
+#include "ge/attributes.h"
 #include "model/dtypes.h"
 #include "model/error.h"
 
@@ -77,7 +78,7 @@ Json Side(Site site, int64_t core)
         .Add("core", core < 0 ? Json() : Json(core));
 }
 
-Json ToJson(const Finding &finding)
+Json DescribeFinding(const Finding &finding)
 {
     const Place &place = finding.place;
     const bool placed = !place.buffer.empty();
@@ -126,8 +127,9 @@ void Runner::Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *re
     if (heard) {
         Json json = Json::Object();
         json.Add("node", node.name).Add("op_type", compiled_.state.type).Add("dtype", Info(dtype).name);
-        json.Add("cores", outputBytes == 0 ? 0 : launch.blockDim);
-        json.Add("findings", Json::Array(outcome.findings, ToJson)).Add("finished", outcome.finished);
+        json.Add("cores", outputBytes == 0 ? 0 : launch.blockDim)
+            .Add("attributes", DescribeAttributes(compiled_.state));
+        json.Add("findings", Json::Array(outcome.findings, DescribeFinding)).Add("finished", outcome.finished);
         if (observer != nullptr) {
             observer(&node, json.Text().c_str());
         }
@@ -148,6 +150,20 @@ void SetObserver(uint64_t id, OpSimObserver observer)
     } else {
         g_observers[id] = observer;
     }
+}
+
+Json ToJson(const Attribute &attribute)
+{
+    return std::visit([](const auto &value) { return Json(value); }, attribute);
+}
+
+Json DescribeAttributes(const NodeState &node)
+{
+    Json json = Json::Object();
+    for (const auto &[name, value] : Values(node.attributes)) {
+        json.Add(name, ToJson(value));
+    }
+    return json;
 }
 
 Json LaunchCounts()

@@ -29,5 +29,7 @@ private:
 
 void SetObserver(uint64_t id, OpSimObserver observer);
 Json LaunchCounts();
+Json ToJson(const Attribute &attribute);
+Json DescribeAttributes(const NodeState &node);
 [[noreturn]] void ThrowKernelError(const NodeState &node, const Fault &fault);
 }  // namespace op_sim

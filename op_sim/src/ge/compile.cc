@@ -1,8 +1,10 @@
 #include "ge/compile.h"
 
+#include "ge/attributes.h"
 #include "ge/host_services.h"
 #include "model/dtypes.h"
 #include "model/error.h"
+#include "model/guard.h"
 #include "model/text.h"
 #include "register/op_impl_registry.h"
 
@@ -31,14 +33,19 @@ void CallHost(const NodeState &node, const char *stage, const char *what, const 
               Arguments &&...arguments)
 {
     if (!function) {
-        Refuse(node, stage, Concat("no ", what, " is registered"));
+        Refuse(node, stage,
+               Concat("no ", what, " is registered, and GE cannot put the operator in a graph without one; add it"));
     }
     TakeHostOutput();
     ge::graphStatus status = ge::GRAPH_FAILED;
+    std::optional<Mishap> mishap;
     try {
-        status = function(arguments...);
+        mishap = RunGuarded([&] { status = function(arguments...); });
     } catch (const std::exception &error) {
         Refuse(node, stage, Concat(what, " threw: ", error.what()));
+    }
+    if (mishap) {
+        Refuse(node, stage, Concat(what, " ", mishap->message));
     }
     if (status != ge::GRAPH_SUCCESS) {
         const std::string output = TakeHostOutput();
@@ -100,12 +107,28 @@ const Plugin &FindPlugin(const Definition &definition, const NodeState &node, co
                   "'; import one of these domains and versions: ", Join(known, Text<std::string>)));
 }
 
+// With no plugin atc cannot take the node, but the host can, with attributes under the OpDef's own names.
+ge::Operator ParseOperator(const Definition &definition, const NodeState &node, const OpSimNode &request)
+{
+    const char *attributes = request.attributes == nullptr ? "" : request.attributes;
+    if (definition.plugins.empty()) {
+        return ParseAttributeText(attributes, definition.signature.attributes);
+    }
+    ge::Operator source;
+    ge::Operator parsed;
+    source.SetAttr("name", request.name).SetAttr("op_type", request.origin);
+    if (*attributes != '\0') {
+        source.SetAttr("attribute", attributes);
+    }
+    CallHost(node, "parse", "parser function", FindPlugin(definition, node, request.origin).parse, source, parsed);
+    return parsed;
+}
+
 NodeState Parse(const Definition &definition, const OpSimNode &request)
 {
     NodeState node;
     node.name = request.name;
     node.type = definition.type;
-    const Plugin &plugin = FindPlugin(definition, node, request.origin);
     const Signature &ports = definition.prototype.value_or(definition.signature);
     const size_t outputCount = request.outputCount == 0 ? ports.outputs.size() : request.outputCount;
     if (request.inputCount != ports.inputs.size() || outputCount != ports.outputs.size()) {
@@ -115,13 +138,11 @@ NodeState Parse(const Definition &definition, const OpSimNode &request)
                       ports.inputs.size(), " (", Join(ports.inputs, name), ") and ", ports.outputs.size(), " (",
                       Join(ports.outputs, name), "); connect exactly those"));
     }
-    ge::Operator source;
-    ge::Operator parsed;
-    source.SetAttr("name", request.name).SetAttr("op_type", request.origin);
-    if (request.attributes != nullptr) {
-        source.SetAttr("attribute", request.attributes);
+    try {
+        node.attributes = ResolveAttributes(ParseOperator(definition, node, request), ports.attributes);
+    } catch (const std::invalid_argument &error) {
+        Refuse(node, "parse", error.what());
     }
-    CallHost(node, "parse", "parser function", plugin.parse, source, parsed);
     for (size_t i = 0; i < request.inputCount; ++i) {
         node.inputs.push_back(ReadInput(node, request.inputs[i]));
     }
@@ -146,10 +167,29 @@ void InferRanges(const HostFunctions &functions, NodeState &node)
     CallHost(node, "infer_shape", "InferShapeRange", functions.inferShapeRange, &context);
 }
 
-void Infer(const HostFunctions &functions, NodeState &node)
+// Older projects have no InferDataType. The OpDef's first combination with these inputs then says it.
+void TakeDtypesFromDefinition(const std::vector<Column> &columns, NodeState &node)
 {
-    gert::InferDataTypeContext dtypes(node);
-    CallHost(node, "infer_dtype", "InferDataType", functions.inferDataType, &dtypes);
+    const auto matches = [&](const Column &column) {
+        return std::equal(node.inputs.begin(), node.inputs.end(), column.begin(),
+                          [](const TensorState &input, Dtype dtype) { return DtypeOf(input) == dtype; });
+    };
+    const auto found = std::find_if(columns.begin(), columns.end(), matches);
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+        const Dtype dtype = found == columns.end() ? DtypeOf(node.inputs[0]) : (*found)[node.inputs.size() + i];
+        node.outputs[i].desc.SetDataType(static_cast<ge::DataType>(dtype));
+    }
+}
+
+void Infer(const Definition &definition, const Chip &chip, NodeState &node)
+{
+    const HostFunctions &functions = definition.functions;
+    if (functions.inferDataType == nullptr) {
+        TakeDtypesFromDefinition(definition.Columns(chip), node);
+    } else {
+        gert::InferDataTypeContext dtypes(node);
+        CallHost(node, "infer_dtype", "InferDataType", functions.inferDataType, &dtypes);
+    }
     gert::InferShapeContext shapes(node);
     CallHost(node, "infer_shape", "InferShape", functions.inferShape, &shapes);
     InferRanges(functions, node);
@@ -220,7 +260,7 @@ CompiledNode Compile(const OpSimNode &request, const Chip &chip)
     const Definition &definition = GetDefinition();
     CompiledNode node;
     node.state = Parse(definition, request);
-    Infer(definition.functions, node.state);
+    Infer(definition, chip, node.state);
     node.entry = SelectKernel(definition, node.state, chip);
     if (std::all_of(node.state.inputs.begin(), node.state.inputs.end(), IsStatic) &&
         std::all_of(node.state.outputs.begin(), node.state.outputs.end(), IsStatic)) {
@@ -249,7 +289,10 @@ Launch PrepareLaunch(const CompiledNode &node, const Chip &chip)
     };
     add(ports.inputs, node.state.inputs, Role::INPUT);
     add(ports.outputs, node.state.outputs, Role::OUTPUT);
-    launch.arguments.push_back({"workspace", Role::WORKSPACE, node.WorkspaceBytes()});
+    // The kernel's argument points past the part that the system keeps.
+    const uint64_t system = uint64_t{chip.arch.libraryWorkspaceMib} << 20;
+    launch.arguments.push_back(
+        {"workspace", Role::WORKSPACE, std::max<uint64_t>(node.WorkspaceBytes(), system) - system});
     return launch;
 }
 }  // namespace op_sim

@@ -13,8 +13,7 @@ namespace {
 
 std::vector<Column> ReadColumns(const Signature &signature)
 {
-    std::vector<Port> ports = signature.inputs;
-    ports.insert(ports.end(), signature.outputs.begin(), signature.outputs.end());
+    const std::vector<Port> ports = AllPorts(signature);
     std::vector<Column> columns(ports.front().dtypes.size());
     for (const Port &port : ports) {
         if (port.dtypes.size() != columns.size()) {
@@ -40,7 +39,8 @@ struct Access {
                 port = other.name_ == base.name_ ? &other : port;
             }
             if (port->option_ != ops::REQUIRED) {
-                Refuse(Concat("port '", port->name_, "' is optional, which is not modelled; make it REQUIRED"));
+                Refuse(
+                    Concat("port '", port->name_, "' is optional or dynamic, which is not modelled; make it REQUIRED"));
             }
             if (!port->formats_.empty() && port->formats_.size() != port->dtypes_.size()) {
                 Refuse(Concat("port '", port->name_, "' lists ", port->dtypes_.size(), " dtypes but ",
@@ -57,7 +57,16 @@ struct Access {
         if (definition.signature.inputs.empty() || definition.signature.outputs.empty()) {
             Refuse("the OpDef needs at least one input and one output");
         }
-        definition.functions.tiling = opDef.aiCore_.tiling_;
+        for (const ops::OpAttrDef &attribute : opDef.attributes_) {
+            definition.signature.attributes.push_back(attribute.attribute_);
+        }
+        HostFunctions &functions = definition.functions;
+        const auto prefer = [](auto &slot, auto function) { slot = function == nullptr ? slot : function; };
+        functions.tiling = functions.hasTilingParse ? functions.tiling : nullptr;
+        prefer(functions.tiling, opDef.aiCore_.tiling_);
+        prefer(functions.inferShape, opDef.functions_.inferShape);
+        prefer(functions.inferShapeRange, opDef.functions_.inferShapeRange);
+        prefer(functions.inferDataType, opDef.functions_.inferDataType);
         for (const auto &[unit, config] : opDef.aiCore_.configs_) {
             definition.columnsByUnit[unit] =
                 ReadColumns({Ports(opDef.inputs_, config.inputs_), Ports(opDef.outputs_, config.outputs_)});
@@ -66,6 +75,13 @@ struct Access {
 };
 
 namespace {
+std::string Spell(const Signature &signature)
+{
+    const auto name = [](const auto &part) { return part.name; };
+    return Concat("(", Join(signature.inputs, name), ") -> (", Join(signature.outputs, name), ") with attributes (",
+                  Join(signature.attributes, name), ")");
+}
+
 Definition ReadDefinition()
 {
     Registry &registry = GetRegistry();
@@ -80,6 +96,24 @@ Definition ReadDefinition()
     Access::Read(makeOpDef(), definition);
     if (registry.prototypes.count(type) != 0) {
         definition.prototype = registry.prototypes[type];
+        if (Spell(*definition.prototype) != Spell(definition.signature)) {
+            Refuse(Concat("REG_OP has ", Spell(*definition.prototype), ", but the OpDef has ",
+                          Spell(definition.signature), "; give both the same names in the same order"));
+        }
+    }
+    for (const auto &[owner, tilingStruct] : registry.tilingStructs) {
+        if (owner != type && registry.tilingStructs.count(type) == 0) {
+            Refuse(Concat("REGISTER_TILING_DATA_CLASS names ", owner, ", but the op type is ", type,
+                          "; spell it the same in both"));
+        }
+        if (owner.rfind(type + "_", 0) == 0) {
+            Refuse("a tiling struct for each tiling key is not modelled; use one for all keys");
+        }
+        definition.tilingStruct = registry.tilingStructs[type];
+    }
+    const auto hasKernel = [&](const Chip &chip) { return !definition.Columns(chip).empty(); };
+    if (std::none_of(std::begin(CHIPS), std::end(CHIPS), hasKernel)) {
+        Refuse("AddConfig names no chip that is modelled; add ascend910b, ascend910_93, ascend310p or ascend310b");
     }
     for (const Plugin &plugin : registry.plugins) {
         if (plugin.onnx && plugin.type == type) {

@@ -10,11 +10,19 @@ namespace op_sim {
 // One dtype for each input, then each output: what one build of the kernel serves.
 using Column = std::vector<Dtype>;
 
+inline std::vector<Port> AllPorts(const Signature &signature)
+{
+    std::vector<Port> ports = signature.inputs;
+    ports.insert(ports.end(), signature.outputs.begin(), signature.outputs.end());
+    return ports;
+}
+
 struct Definition {
     std::string type;
     Signature signature;
     std::optional<Signature> prototype;
     HostFunctions functions;
+    std::optional<TilingStruct> tilingStruct;
     std::vector<Plugin> plugins;
     std::map<std::string, std::vector<Column>> columnsByUnit;
 

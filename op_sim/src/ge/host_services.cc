@@ -63,6 +63,12 @@ int ge::GetSizeByDataType(DataType dataType)
 namespace platform_ascendc {
 constexpr uint32_t MIB = 1U << 20;
 
+// An A2 has two vector cores to each cube core; the other chips have both in one.
+uint32_t PlatformAscendC::GetCoreNumAic() const
+{
+    return GetCoreNumAiv() / (platform_->chip.arch.id == op_sim::Arch::ATLAS_A2 ? 2 : 1);
+}
+
 uint32_t PlatformAscendC::GetCoreNumAiv() const
 {
     return platform_->chip.vectorCores;

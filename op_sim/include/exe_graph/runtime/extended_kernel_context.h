@@ -1,7 +1,7 @@
 #pragma once
 
+#include "exe_graph/runtime/runtime_attrs.h"
 #include "exe_graph/runtime/shape.h"
-#include "graph/operator.h"
 
 namespace gert {
 class CompileTimeTensorDesc {
@@ -14,12 +14,28 @@ public:
 private:
     ge::DataType dtype_ = ge::DT_UNDEFINED;
 };
+
+// Shape and dtype only: tiling that depends on values is not modelled.
+class Tensor {
+public:
+    const StorageShape &GetShape() const { return shape; }
+    const Shape &GetStorageShape() const { return shape.GetStorageShape(); }
+    const Shape &GetOriginShape() const { return shape.GetOriginShape(); }
+    int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
+    size_t GetSize() const { return static_cast<size_t>(GetShapeSize() * ge::GetSizeByDataType(GetDataType())); }
+    ge::DataType GetDataType() const { return desc.GetDataType(); }
+
+protected:
+    CompileTimeTensorDesc desc;
+    StorageShape shape;
+};
 }  // namespace gert
 
 namespace op_sim {
-struct TensorState {
-    gert::CompileTimeTensorDesc desc;
-    gert::StorageShape shape;
+struct TensorState : gert::Tensor {
+    using Tensor::desc;
+    using Tensor::shape;
+
     bool hasRange = false;
     gert::Shape min;
     gert::Shape max;
@@ -32,6 +48,7 @@ struct NodeState {
     std::string type;
     std::vector<TensorState> inputs;
     std::vector<TensorState> outputs;
+    gert::RuntimeAttrs attributes;
 };
 }  // namespace op_sim
 
@@ -47,15 +64,22 @@ public:
     const CompileTimeTensorDesc *GetInputDesc(size_t index) const { return Input(index, &op_sim::TensorState::desc); }
     const CompileTimeTensorDesc *GetOutputDesc(size_t index) const { return Output(index, &op_sim::TensorState::desc); }
 
+    const RuntimeAttrs *GetAttrs() const { return &node_.attributes; }
+
 protected:
-    template <typename T>
-    T *Input(size_t index, T op_sim::TensorState::*member) const
+    const Tensor *InputTensor(size_t index) const
+    {
+        return index < node_.inputs.size() ? &node_.inputs[index] : nullptr;
+    }
+
+    template <typename T, typename Owner>
+    T *Input(size_t index, T Owner::*member) const
     {
         return index < node_.inputs.size() ? &(node_.inputs[index].*member) : nullptr;
     }
 
-    template <typename T>
-    T *Output(size_t index, T op_sim::TensorState::*member) const
+    template <typename T, typename Owner>
+    T *Output(size_t index, T Owner::*member) const
     {
         return index < node_.outputs.size() ? &(node_.outputs[index].*member) : nullptr;
     }

@@ -40,9 +40,11 @@ public:
 
     const StorageShape *GetInputShape(size_t index) const { return Input(index, &op_sim::TensorState::shape); }
     const StorageShape *GetOutputShape(size_t index) const { return Output(index, &op_sim::TensorState::shape); }
+    const Tensor *GetInputTensor(size_t index) const { return InputTensor(index); }
     fe::PlatFormInfos *GetPlatformInfo() const { return platform_; }
     uint32_t GetBlockDim() const { return result_.blockDim; }
     uint64_t GetTilingKey() const { return result_.key; }
+    size_t GetWorkspaceNum() const { return result_.workspaces.size(); }
     TilingData *GetRawTilingData() { return &result_.data; }
 
     ge::graphStatus SetBlockDim(uint32_t blockDim)

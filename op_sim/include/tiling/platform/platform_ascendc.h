@@ -15,6 +15,7 @@ public:
     explicit PlatformAscendC(fe::PlatFormInfos *platformInfo) : platform_(platformInfo) {}
 
     uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
+    uint32_t GetCoreNumAic() const;
     uint32_t GetCoreNumAiv() const;
     uint32_t GetLibApiWorkSpaceSize() const;
     void GetCoreMemSize(const CoreMemType &memType, uint64_t &size) const;

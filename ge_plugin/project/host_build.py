@@ -1,0 +1,124 @@
+"""Builds a user's operator for the host model, through op_sim_add_operator, and caches it."""
+
+import functools
+import hashlib
+import os
+import re
+import shutil
+import sysconfig
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import ge_plugin
+from ge_plugin.cann.files import locked
+from ge_plugin.cann.package import cache_dir
+from ge_plugin.errors import GePluginError, OperatorError, ProjectError
+from ge_plugin.native import OperatorLibrary, get_library_path
+from ge_plugin.process import run_tool
+from ge_plugin.project.compiler_errors import explain
+from ge_plugin.project.discovery import Project
+from ge_plugin.project.names import require_argument_order, require_origins
+
+_TIMEOUT_SECONDS = 1800
+
+
+def build_library(project: Project) -> OperatorLibrary:
+    """The library for the sources as they are now. Several processes may ask at once."""
+    folder = cache_dir().with_name("host")
+    library = folder / f"{project.entry}-{_key(project)}.so"
+    if not library.is_file():
+        folder.mkdir(parents=True, exist_ok=True)
+        with locked(library.with_suffix(".lock")):
+            if not library.is_file():
+                _build(project, library)
+    return _load(library)
+
+
+@functools.cache
+def _load(path: Path) -> OperatorLibrary:
+    try:
+        library = OperatorLibrary(path)
+    except OperatorError as error:
+        raise ProjectError(str(error)) from error
+    require_origins(library.describe()["origins"])
+    return library
+
+
+def _archive() -> Path:
+    return Path(get_library_path()).with_name("libop_sim.a")
+
+
+def _op_sim_sources() -> Path:
+    """The wheel's copy, or the checkout's when running from one."""
+    package = Path(ge_plugin.__file__).parent
+    for folder in (package / "sources/op_sim", package.parent / "op_sim"):
+        if folder.is_dir() and _archive().is_file():
+            return folder
+    raise GePluginError(f"the host model's files are not in {package}; reinstall ascend-addcustom")
+
+
+def _key(project: Project) -> str:
+    """Paths count too, since findings name the files that were compiled."""
+    digest = hashlib.sha256(f"{project.op_type}\0{os.environ.get('CXX')}".encode())
+    digest.update(_model_digest())
+    for path in project.files:
+        digest.update(bytes(path) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()[:20]
+
+
+@functools.cache
+def _model_digest() -> bytes:
+    files = [_archive(), *sorted(filter(Path.is_file, _op_sim_sources().rglob("*")))]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
+
+
+def _build(project: Project, library: Path) -> None:
+    log = library.with_suffix(".log")
+    log.unlink(missing_ok=True)
+    # pip's CMake and Ninja come first, and are there whenever this package is.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    environment = {**os.environ, "PATH": path, "LC_ALL": "C"}
+    compiler = os.environ.get("CXX", "c++").split()[0]
+    if shutil.which(compiler, path=path) is None:
+        raise ProjectError(
+            f"an operator needs a C++17 compiler, and {compiler} is not on PATH; install g++"
+        )
+
+    def cmake(*arguments: str | Path) -> None:
+        command = [shutil.which("cmake", path=path) or "cmake", *arguments]
+        if run_tool(command, log=log, env=environment, timeout=_TIMEOUT_SECONDS) != 0:
+            raise ProjectError(explain(project, log))
+
+    with tempfile.TemporaryDirectory(prefix="addcustom-") as scratch:
+        build = Path(scratch)
+        (build / "operator.cmake").write_bytes(os.fsencode(_script(project)))
+        generator = ["-G", "Ninja"] if shutil.which("ninja", path=path) else []
+        cmake("-S", _op_sim_sources() / "project", "-B", build, *generator)
+        ports = (build / "operator_kernels/ports.txt").read_text().split()
+        require_argument_order(project.entry, project.entry_parameters, ports)
+        cmake("--build", build, "--parallel", str(os.cpu_count() or 1))
+        partial = shutil.move(build / "liboperator.so", library.with_suffix(".partial"))
+    Path(partial).replace(library)
+    log.unlink()
+
+
+def _script(project: Project) -> str:
+    return f"""
+set(OP_SIM_ARCHIVE {_quoted([_archive()])})
+add_subdirectory({_quoted([_op_sim_sources()])} op_sim)
+op_sim_add_operator({_quoted([project.root])} NAME operator GUARDED
+    KERNEL {_quoted([project.kernel])}
+    HOST_SOURCES {_quoted(project.host_sources)}
+    GRAPH_SOURCES {_quoted(project.proto_sources + project.plugin_sources)})
+"""
+
+
+def _quoted(paths: Iterable[Path]) -> str:
+    quoted = []
+    for path in paths:
+        # CMake splits lists at ";" and pairs brackets, however they are quoted.
+        if unusable := re.search(r'[;"\\\n\[\]]', str(path)):
+            raise ProjectError(f"CMake cannot take {unusable[0]!r} in the path {path}; rename it")
+        quoted.append(f"[=[{path}]=]")
+    return " ".join(quoted)

@@ -1,0 +1,37 @@
+"""Names that must agree between an operator's files. CANN finds a slip only when a model runs."""
+
+import re
+from collections.abc import Sequence
+
+from ge_plugin.errors import ProjectError
+
+
+def snake_case(op_type: str) -> str:
+    """CANN's name for the kernel: a capital starts a word, except inside an acronym."""
+    return re.sub(r"(?<=[^A-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", op_type).lower()
+
+
+def require_argument_order(entry: str, parameters: Sequence[str], ports: Sequence[str]) -> None:
+    """A parameter may have any name, but one named after a port must stand in that port's place."""
+    expected = [*ports, "workspace", "tiling"]
+    places = {_plain(name): index for index, name in enumerate(expected)}
+    misplaced = any(places.get(_plain(name), at) != at for at, name in enumerate(parameters))
+    if misplaced or len(parameters) != len(expected):
+        raise ProjectError(
+            f"the kernel is {entry}({', '.join(parameters)}), but CANN passes "
+            f"({', '.join(expected)}): the OpDef's inputs, then its outputs; declare them so"
+        )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"^gm_?|_?gm$|_", "", name.lower())
+
+
+def require_origins(origins: Sequence[str]) -> None:
+    for origin in origins:
+        if not re.fullmatch(r"[^:\s]+::[1-9]\d*::[^:\s]+", origin):
+            example = f"custom::1::{origin.rpartition(':')[2]}"
+            raise ProjectError(
+                f"the plugin's origin string {origin!r} can match no ONNX node; "
+                f"write <domain>::<opset>::<type>, such as {example!r}"
+            )

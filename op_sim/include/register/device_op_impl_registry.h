@@ -1,0 +1,3 @@
+#pragma once
+
+#error "tiling sink is not modelled; tile on the host"
