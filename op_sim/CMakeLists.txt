@@ -88,6 +88,8 @@ function(op_sim_add_operator dir)
     set_target_properties(${arg_NAME} PROPERTIES PREFIX lib SUFFIX .so)
     if(arg_GUARDED)
         target_sources(${arg_NAME} PRIVATE "${OP_SIM_DIR}/guard/guard.cc")
+        find_package(Threads REQUIRED)
+        target_link_libraries(${arg_NAME} PRIVATE Threads::Threads)
         target_compile_options(${arg_NAME} PRIVATE -O1)
         # At -O1 no loop is taken to end just because it does nothing.
         target_compile_options(${objects} PRIVATE -O1 -fsanitize-coverage=trace-pc)

@@ -2,12 +2,16 @@
 // basic block of the operator's code (-fsanitize-coverage=trace-pc), so it is never left from inside the C library.
 #include "model/guard.h"
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
+#include <future>
 #include <memory>
+#include <thread>
 
 #include "model/text.h"
 
@@ -18,6 +22,9 @@ using Clock = std::chrono::steady_clock;
 constexpr int TIMED_OUT = -1;
 constexpr long DEFAULT_SECONDS = 10;
 constexpr uint32_t BLOCKS_BETWEEN_CLOCKS = 1U << 14;
+// Ignored by default, so it does no harm when it arrives just after the code has ended.
+constexpr int WATCHDOG_SIGNAL = SIGURG;
+constexpr std::chrono::milliseconds STANDSTILL{500};
 
 struct Cause {
     int signal;
@@ -38,7 +45,8 @@ constexpr Cause CAUSES[] = {
 struct Frame {
     sigjmp_buf exit;
     Clock::time_point deadline;
-    uint32_t blocks = 0;
+    std::atomic<uint32_t> blocks{0};
+    std::atomic<bool> stuck{false};
 };
 
 thread_local Frame *g_frame = nullptr;
@@ -46,13 +54,13 @@ struct sigaction g_previous[NSIG];
 
 void OnSignal(int signal, siginfo_t *info, void *context)
 {
-    if (g_frame != nullptr) {
-        siglongjmp(g_frame->exit, signal);
+    if (g_frame != nullptr && (signal != WATCHDOG_SIGNAL || g_frame->stuck)) {
+        siglongjmp(g_frame->exit, signal == WATCHDOG_SIGNAL ? TIMED_OUT : signal);
     }
     const struct sigaction &previous = g_previous[signal];
     if ((previous.sa_flags & SA_SIGINFO) != 0) {
         previous.sa_sigaction(signal, info, context);
-    } else {
+    } else if (signal != WATCHDOG_SIGNAL) {
         sigaction(signal, &previous, nullptr);
         raise(signal);
     }
@@ -66,6 +74,7 @@ bool InstallHandlers()
     for (const Cause &cause : CAUSES) {
         sigaction(cause.signal, &action, &g_previous[cause.signal]);
     }
+    sigaction(WATCHDOG_SIGNAL, &action, &g_previous[WATCHDOG_SIGNAL]);
     return true;
 }
 
@@ -103,6 +112,35 @@ private:
     std::unique_ptr<char[]> bytes_;
 };
 
+// An empty loop compiles to a bare jump with no call in it, so only a signal can end it.
+class Watchdog {
+public:
+    explicit Watchdog(Frame &frame) : thread_(Watch, std::ref(frame), pthread_self(), done_.get_future()) {}
+
+    ~Watchdog()
+    {
+        done_.set_value();
+        thread_.join();
+    }
+
+private:
+    static void Watch(Frame &frame, pthread_t worker, std::future<void> done)
+    {
+        done.wait_until(frame.deadline);
+        for (uint32_t seen = frame.blocks; done.wait_for(STANDSTILL) != std::future_status::ready;
+             seen = frame.blocks) {
+            if (frame.blocks == seen) {
+                frame.stuck = true;
+                pthread_kill(worker, WATCHDOG_SIGNAL);
+                return;
+            }
+        }
+    }
+
+    std::promise<void> done_;
+    std::thread thread_;
+};
+
 long LimitSeconds()
 {
     const char *text = std::getenv("OP_SIM_TIMEOUT");
@@ -125,11 +163,12 @@ std::optional<Mishap> Run(const std::function<void()> &code)
 {
     [[maybe_unused]] static const bool installed = InstallHandlers();
     thread_local const SignalStack stack;
+    Frame frame;
+    frame.deadline = Clock::now() + std::chrono::seconds(LimitSeconds());
+    const Watchdog watchdog(frame);
     struct Scope {
         ~Scope() { g_frame = nullptr; }
     } scope;
-    Frame frame;
-    frame.deadline = Clock::now() + std::chrono::seconds(LimitSeconds());
     // The handler blocks no signal, so there is no mask to restore.
     if (const int cause = sigsetjmp(frame.exit, 0); cause != 0) {
         return Explain(cause);
@@ -147,7 +186,13 @@ extern "C" void __sanitizer_cov_trace_pc()
 {
     using namespace op_sim;
     Frame *frame = g_frame;
-    if (frame != nullptr && ++frame->blocks % BLOCKS_BETWEEN_CLOCKS == 0 && Clock::now() > frame->deadline) {
+    if (frame == nullptr) {
+        return;
+    }
+    // Only this thread writes the count, so a locked increment would be wasted.
+    const uint32_t blocks = frame->blocks.load(std::memory_order_relaxed) + 1;
+    frame->blocks.store(blocks, std::memory_order_relaxed);
+    if (blocks % BLOCKS_BETWEEN_CLOCKS == 0 && Clock::now() > frame->deadline) {
         siglongjmp(frame->exit, TIMED_OUT);
     }
 }

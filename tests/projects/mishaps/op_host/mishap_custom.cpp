@@ -11,7 +11,7 @@ static ge::graphStatus Tile(gert::TilingContext *context)
     if (mishap == "tiling crashes") {
         return context->GetInputShape(7)->GetStorageShape().GetDimNum();
     }
-    for (volatile bool loops = mishap == "tiling loops"; loops;) {
+    while (mishap == "tiling loops") {
     }
     int16_t offsets[] = {1, 2, static_cast<int16_t>(*context->GetAttrs()->GetInt(2))};
     MishapTiling tiling;
@@ -22,7 +22,7 @@ static ge::graphStatus Tile(gert::TilingContext *context)
     tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
     context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
 
-    const std::vector<std::string> keys{"", "divides", "dereferences", "recurses", "loops"};
+    const std::vector<std::string> keys{"", "divides", "dereferences", "recurses", "loops", "counts for ever"};
     context->SetTilingKey(std::find(keys.begin(), keys.end(), mishap) - keys.begin());
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     context->GetWorkspaceSizes(1)[0] =

@@ -19,7 +19,10 @@ extern "C" __global__ __aicore__ void mishap_custom(GM_ADDR x, GM_ADDR y, GM_ADD
     } else if (TILING_KEY_IS(3)) {
         count = Recurse(0);
     } else if (TILING_KEY_IS(4)) {
-        while (data.zero == 0) {
+        while (true) {
+        }
+    } else if (TILING_KEY_IS(5)) {
+        for (uint32_t padded = 0; count % 128 != 0; ++padded) {
         }
     }
     GlobalTensor<float> xGm, yGm, spill;
