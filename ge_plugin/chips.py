@@ -11,7 +11,7 @@ def find_chip(soc: str, known: Sequence[str]) -> str:
     """The one of `known` that `soc` names, in any letter case and with or without "Ascend"."""
     wanted = _bare(str(soc))
     for name in known:
-        if _bare(name) == wanted:
+        if is_named(soc, name):
             return name
     family = [name for name in known if wanted and _bare(name).startswith(wanted)]
     if len(family) > 1:
@@ -20,6 +20,10 @@ def find_chip(soc: str, known: Sequence[str]) -> str:
             "`npu-smi info` shows a device's full name."
         )
     raise UsageError(f"unknown chip {soc!r}; the known chips are {', '.join(known)}")
+
+
+def is_named(soc: str, name: str) -> bool:
+    return _bare(str(soc)) == _bare(name)
 
 
 def _bare(name: str) -> str:

@@ -18,7 +18,7 @@ from onnx import AttributeProto
 
 import ge_plugin
 from ge_plugin.attributes import direct_text, parser_json
-from ge_plugin.chips import DEFAULT_SOC, find_chip
+from ge_plugin.chips import DEFAULT_SOC, find_chip, is_named
 from ge_plugin.errors import GePluginError, OperatorError, UsageError
 from ge_plugin.tensors import Array
 from onnx_export import dtypes
@@ -90,6 +90,7 @@ class OperatorLibrary:
         self.default_soc: str = description["default_chip"]
         self._default_origin: str = next(iter(description["origins"]), f"custom::1::{self.op_type}")
         self._chips = {chip["name"]: chip for chip in description["chips"]}
+        self._other_chips: dict[str, str] = description["other_chips"]
 
     def describe(self) -> Json:
         return _answer(self._c.OpSimDescribe())
@@ -100,6 +101,12 @@ class OperatorLibrary:
 
     def chip(self, soc: str | None) -> Json:
         """The entry of `describe()["chips"]` for a name as a user spells it."""
+        for name, unit in self._other_chips.items():
+            if soc is not None and is_named(soc, name):
+                raise UsageError(
+                    f"{self.op_type} has no kernel for {name}; add AddConfig({json.dumps(unit)}) "
+                    f"to its OpDef, or choose one of {', '.join(self._chips)}"
+                )
         chip: Json = self._chips[
             find_chip(self.default_soc if soc is None else soc, list(self._chips))
         ]

@@ -104,6 +104,8 @@ def parse_attributes(
 ) -> list[onnx.AttributeProto]:
     """Typed as the OpDef declares them. One that a plugin renames is typed by its look."""
     declared = {each["name"]: each["type"] for each in library.describe()["attributes"]}
+    if texts and not declared:
+        raise UsageError(f"{library.op_type} has no attributes; leave out --attr")
     attributes = []
     for name, text in texts.items():
         kinds = [declared[name]] if name in declared else ["int", "float", "string"]

@@ -70,6 +70,7 @@ class VerifyReport:
     compared: bool = True  # False without a reference, when only the checker judges
     rtol: float = 0.0
     atol: float = 0.0
+    notes: list[str] = field(default_factory=list)  # why there are fewer nodes than expected
 
     @property
     def ok(self) -> bool:
@@ -81,8 +82,7 @@ class VerifyReport:
         counts, total = Counter(node.status for node in self.nodes), len(self.nodes)
         nodes = f"{total} {self.op_type} nodes"
         if total == 0:
-            advice = "; `addcustom rewrite` makes them from Add nodes"
-            return f"the model has no {self.op_type} node" + advice * (self.op_type == "AddCustom")
+            return self.notes[0]
         if self.findings:
             codes = ", ".join(dict.fromkeys(finding.code for finding in self.findings))
             found = f"the checker has {counted(len(self.findings), 'finding')}: {codes}"
@@ -164,6 +164,7 @@ def verify_prepared(
         compared=reference is not None,
         rtol=float(tolerance.rtol),
         atol=float(tolerance.atol),
+        notes=model.notes(),
     )
     if not judge.verdicts:
         return report([], {}, {})

@@ -1,7 +1,7 @@
 """addcustom verify"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
@@ -25,9 +25,12 @@ from onnx_export.model_io import ModelLike
 _TOLERANCE = "tolerance.  [default: the reference's, or none; with --om, by dtype and precision]"
 
 
-def _shape(_context: object, _option: object, text: str | None) -> list[int] | None:
-    if text is None:
+def _shape(_context: object, _option: object, texts: Sequence[str]) -> list[int] | None:
+    if not texts:
         return None
+    if texts[1:]:
+        raise UsageError("--shape is for every input; use --input-shape NAME:SIZES for each apart")
+    (text,) = texts
     sizes = [size.strip() for size in text.split(",") if text]
     if not all(re.fullmatch(r"[0-9]{1,18}", size) for size in sizes):
         raise UsageError(f"--shape got {text!r}; expected sizes, such as 16384 or 8,2048")
@@ -52,7 +55,11 @@ def _attributes(_context: object, _option: object, texts: Iterable[str]) -> dict
     "--reference", type=options.PATH, metavar="FILE", help="Use this instead of reference.py."
 )
 @click.option(
-    "--shape", callback=_shape, metavar="SIZES", help="Without MODEL: each input's shape."
+    "--shape",
+    multiple=True,
+    callback=_shape,
+    metavar="SIZES",
+    help="Without MODEL: the shape of all inputs.",
 )
 @click.option(
     "--dtype",

@@ -9,6 +9,8 @@ from ge_plugin.project.discovery import Project
 _MAX_ERRORS = 6
 _PLACE = re.compile(r"(?:In file included from|from)?\s*(/[^:]+):(\d+)(?::\d+)?[:,]\s*(.*)")
 _ERROR = re.compile(r"(?:fatal )?error: (.*)")
+# What follows an error: GCC's macros, and Clang's macros and templates.
+_CAUSE = re.compile(r"in expansion of macro|requested here|expanded from")
 _UNKNOWN_NAME = re.compile(
     r"not a member of|no member named|not declared|not been declared|undeclared identifier"
     r"|does not name a|unknown type name|No such file|file not found|no matching"
@@ -35,12 +37,22 @@ def explain(project: Project, log: Path) -> str:
 
 
 def _errors(root: Path, lines: list[str]) -> list[str]:
-    """An error inside our headers is blamed on the nearest line of the user's that led there."""
-    places = [(index, match) for index, line in enumerate(lines) if (match := _PLACE.match(line))]
-    own = [(index, match) for index, match in places if Path(match[1]).is_relative_to(root)]
-    errors = []
-    for index, match in places:
+    """Each error at the innermost line of the user's, though it may arise in our headers."""
+    errors: list[tuple[str, str]] = []
+    led_here = ""  # GCC lists how it came to an error before it, innermost first
+    settled = True
+    for line in lines:
+        if re.search(r"In instantiation of|^In file included from|^\[\d+/\d+\]", line):
+            led_here = ""
+        if (match := _PLACE.match(line)) is None:
+            continue
+        is_own = Path(match[1]).is_relative_to(root)
+        place = f"{os.path.normpath(match[1])}:{match[2]}"
         if error := _ERROR.match(match[3]):
-            _, place = min(own, key=lambda each: abs(each[0] - index), default=(index, match))
-            errors.append(f"{os.path.normpath(place[1])}:{place[2]}: {error[1]}")
-    return errors
+            errors.append((place if is_own else led_here or place, error[1]))
+            settled = is_own
+        elif is_own and errors and not settled and _CAUSE.search(match[3]):
+            errors[-1], settled = (place, errors[-1][1]), True
+        elif is_own and not led_here and not match[3].startswith("note"):
+            led_here = place
+    return [f"{place}: {message}" for place, message in errors]

@@ -18,6 +18,7 @@ from ge_plugin.native import OperatorLibrary, get_library_path
 from ge_plugin.process import run_tool
 from ge_plugin.project.compiler_errors import explain
 from ge_plugin.project.discovery import Project
+from ge_plugin.project.includes import Includes
 from ge_plugin.project.names import require_argument_order, require_origins
 
 _TIMEOUT_SECONDS = 1800
@@ -62,7 +63,13 @@ def _key(project: Project) -> str:
     """Paths count too, since findings name the files that were compiled."""
     digest = hashlib.sha256(f"{project.op_type}\0{os.environ.get('CXX')}".encode())
     digest.update(_model_digest())
-    for path in project.files:
+    sources = [
+        project.kernel,
+        *project.host_sources,
+        *project.proto_sources,
+        *project.plugin_sources,
+    ]
+    for path in Includes(project).reached_from(sources):
         digest.update(bytes(path) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:20]
 

@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -48,8 +49,12 @@ def find_reference(
 def _load(path: Path) -> Reference:
     if not path.is_file():
         raise UsageError(f"{path} is not a file; expected Python that defines reference()")
-    with _blaming(path):
-        names = runpy.run_path(str(path))
+    sys.path.insert(0, folder := str(path.resolve().parent))  # as for a script
+    try:
+        with _blaming(path):
+            names = runpy.run_path(str(path))
+    finally:
+        sys.path.remove(folder)
     function = names.get("reference")
     if not callable(function):
         raise ProjectError(f"{path} defines no reference(); write `def reference(x, y): ...` there")

@@ -9,9 +9,12 @@ import numpy as np
 import onnx
 import pytest
 from click.testing import CliRunner
+from stand_ins import fake_atc
+from stand_ins.fake_toolkit import make_toolkit
 from support import add_custom, make_model, value
 
 from ge_plugin.cli import main
+from ge_plugin.project import library_for
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -23,15 +26,27 @@ def commands(page):
     return [shlex.split(line, comments=True) for line in lines]
 
 
+def start_tutorial(model, stand_in_library, monkeypatch):
+    """The stand-ins compute only additions, so the project stays as `new` writes it."""
+    assert CliRunner().invoke(main, ["new", "AxpyCustom"]).exit_code == 0
+    model.graph.node[0].op_type = "AxpyCustom"
+    onnx.save(model, "axpy.onnx")
+    atc = fake_atc.write_atc("tools", library=library_for(project="axpy_custom"))
+    toolkit = make_toolkit(Path("toolkit").absolute(), atc=atc, libascendcl=stand_in_library)
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(toolkit))
+
+
 @pytest.mark.parametrize("route", ["stand-ins"], indirect=True)
 @pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
-def test_commands_run(page, route, monkeypatch):
+def test_commands_run(page, route, stand_in_library, monkeypatch):
     monkeypatch.chdir(route.folder)
     model = make_model([add_custom("x", "x", "z")], [value("x", shape=[1, 16])], [value("z")])
     for name in ("model.onnx", "custom.onnx"):
         onnx.save(model, name)
     np.save("x.npy", np.ones([1, 16], np.float32))
     route.convert(model)
+    if page.name == "tutorial.md":
+        start_tutorial(model, stand_in_library, monkeypatch)
     monkeypatch.setenv("HOME", str(route.folder))
     Path("atc-env").symlink_to(sys.prefix)
 

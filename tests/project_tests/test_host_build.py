@@ -11,6 +11,7 @@ from onnx.helper import make_attribute
 from support import assert_same_bits, random_array
 
 from ge_plugin.attributes import parser_json
+from ge_plugin.cann.layout import lay_out
 from ge_plugin.errors import OperatorError, ProjectError, UsageError
 from ge_plugin.project import library_for, open_project
 from ge_plugin.project.names import require_origins, snake_case
@@ -88,6 +89,7 @@ def test_a_plugin_gets_attributes_as_ges_parser_spells_them():
         ("dereferences", r"\[crash\] .* only through a GlobalTensor"),
         ("recurses", r"\[crash\] .* full stack"),
         ("loops", r"\[timeout\] .* stopped after 1 s"),
+        ("counts for ever", r"\[timeout\]"),
         ("tiling crashes", "tiling function crashed on a bad pointer"),
         ("tiling loops", "tiling function was stopped after 1 s"),
         ("forgets the system workspace", r"\[gm-out-of-bounds\] .* 'workspace', which has 0"),
@@ -105,8 +107,26 @@ def test_a_build_is_reused_until_a_source_changes(copy, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("PATH", "")
         assert library_for(copy) is first
-    edit(copy / KERNEL, "offsets[2]", "offsets[1]")
-    assert_same_bits(run(copy, scale=2.0)[0][0], X * 2 + 2)
+    edit(copy / KERNEL, "offsets[2]", 'offsets[\n#include "../../shared.inl"\n]')
+    for index, offset in ((1, 2), (0, 1)):  # a header outside the project counts too
+        (copy.parent / "shared.inl").write_text(str(index))
+        assert_same_bits(run(copy, scale=2.0)[0][0], X * 2 + offset)
+    staged = lay_out(open_project(copy))
+    assert staged[Path("op_kernel/external/shared.inl")] == b"0"
+
+
+def test_an_unmodelled_call_in_a_template_is_blamed_on_its_own_line(copy):
+    shutil.rmtree(copy)
+    shutil.copytree(PROJECT.with_name("format_1"), copy)
+    kernel = copy / "op_kernel/sample_custom.cpp"
+    line = edit(kernel, "Add(z, x, y, count)", "Tanh(z, x, count)")
+    with pytest.raises(ProjectError, match=rf"sample_custom\.cpp:{line}: .*Tanh.* not modelled"):
+        library_for(copy)
+
+
+def test_a_chip_that_the_definition_lacks():
+    with pytest.raises(UsageError, match=r'no kernel for Ascend910B4; add AddConfig\("ascend910b"'):
+        library_for(PROJECT).chip("910b4")
 
 
 @pytest.mark.parametrize(

@@ -97,12 +97,12 @@ def write_om(
 
 
 def standard_copy(model):
-    """The model as ONNX's own tools take it: Add for AddCustom, and one opset import."""
+    """The model as ONNX's own tools take it: Add for our additions, and one opset import."""
     copy = onnx.ModelProto()
     copy.CopyFrom(model)
     for node, _ in walk(copy):
         node.domain = ""
-        node.op_type = "Add" if node.op_type == "AddCustom" else node.op_type
+        node.op_type = "Add" if node.op_type in ("AddCustom", "AxpyCustom") else node.op_type
     versions = [each.version for each in copy.opset_import if each.domain in ("", "ai.onnx")]
     del copy.opset_import[:]
     del copy.functions[:]

@@ -54,6 +54,7 @@ Json DescribeOperator()
         origins.insert(origins.end(), plugin.origins.begin(), plugin.origins.end());
     }
     std::vector<Json> chips;
+    Json otherChips = Json::Object();
     for (const Chip &chip : CHIPS) {
         if (const std::vector<Column> &columns = definition.Columns(chip); !columns.empty()) {
             const auto name = [](Dtype dtype) { return Info(dtype).name; };
@@ -72,6 +73,8 @@ Json DescribeOperator()
                                 .Add("saturates", chip.arch.saturates)
                                 .Add("dtypes", Json::Array(firstDtypes))
                                 .Add("signatures", Json::Array(columns, names)));
+        } else {
+            otherChips.Add(chip.name, chip.unit);
         }
     }
     Json prototype;
@@ -82,6 +85,7 @@ Json DescribeOperator()
     return AddPorts(json, definition.signature)
         .Add("prototype", prototype)
         .Add("chips", Json::Array(chips))
+        .Add("other_chips", otherChips)
         .Add("default_chip", DefaultChip()->name)
         .Add("simd", Loops().name);
 }

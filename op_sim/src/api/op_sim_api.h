@@ -37,7 +37,8 @@ using OpSimObserver = void (*)(const OpSimNode *node, const char *launchJson);
 //  "attributes": [{"name", "type", "required", "default"}],
 //  "prototype": {"inputs": [port], "outputs": [port]} or null,
 //  "chips": [{"name", "unit", "vector_cores", "ub_bytes", "saturates", "dtypes": [..], "signatures": [[..]]}],
-//  "default_chip", "simd": "avx2" or "baseline"}
+//
+//  "other_chips": {name: unit} of those that the OpDef leaves out, "default_chip", "simd": "avx2" or "baseline"}
 // A port is {"name", "dtypes"}: from the OpDef at the top, from REG_OP in "prototype".
 OP_SIM_EXPORT const char *OpSimDescribe();
 

@@ -22,7 +22,8 @@ const Chip *ParseChip(const std::string &name)
             known.emplace_back(chip.name);
         }
     }
-    throw Error("options", Concat("unknown chip '", name, "'; choose one of ", Join(known, Text<std::string>)));
+    throw Error("options", Concat(found == nullptr ? "unknown chip '" : "the OpDef has no AddConfig for chip '", name,
+                                  "'; choose one of ", Join(known, Text<std::string>)));
 }
 
 uint64_t ParseNumber(const std::string &key, const std::string &value, uint64_t max)
