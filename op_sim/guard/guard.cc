@@ -1,5 +1,6 @@
 // The guard of model/guard.h. A crash is caught as a signal. A loop is caught by a call that the compiler puts in each
-// basic block of the operator's code (-fsanitize-coverage=trace-pc), so it is never left from inside the C library.
+// basic block of the operator's code (-fsanitize-coverage=trace-pc), so it is not left from inside the C library.
+// Only code that has stopped making those calls is ended by a signal.
 #include "model/guard.h"
 
 #include <pthread.h>
