@@ -4,12 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from ge_plugin import UsageError
 from ge_plugin.cli import main
-from ge_plugin.project import ProjectError
+from ge_plugin.errors import OperatorError
+from ge_plugin.native import Operand
+from ge_plugin.project import ProjectError, library_for
 from ge_plugin.project.format_version import require_known_format
 from ge_plugin.project.new_names import operator_names
 from ge_plugin.project.scaffold import create_project
@@ -32,6 +35,22 @@ def test_a_new_project_passes_its_own_test(tmp_path, project_cache, child_enviro
     result = CliRunner().invoke(main, ["new", "sample_custom", "-o", str(project)])
     assert result.exit_code == 0, result.output
     assert_passes_its_test(project, child_environment)
+
+
+def test_inputs_with_different_ranges_need_the_range_function(tmp_path, project_cache):
+    project = create_project("SampleCustom", tmp_path)
+    x, y = (Operand(np.float32, [-1, 16], [1, 16], [most, 16]) for most in (64, 32))
+
+    def inferred(*inputs):
+        (z,) = library_for(project).plan(inputs)["outputs"]
+        return z["min_shape"], z["max_shape"]
+
+    assert inferred(y, x) == ([1, 16], [32, 16])
+    source = project / "op_proto/sample_custom_infer.cc"
+    source.write_text(source.read_text().replace(".InferShapeRange(InferShapeRange)", ""))
+    assert inferred(x, x) == ([1, 16], [64, 16])
+    with pytest.raises(OperatorError, match=r"\[64, 16\] and \[32, 16\].*no InferShapeRange"):
+        inferred(x, y)
 
 
 def test_a_project_of_format_1_still_works(tmp_path, project_cache, child_environment):

@@ -150,12 +150,38 @@ NodeState Parse(const Definition &definition, const OpSimNode &request)
     return node;
 }
 
+// With no InferShapeRange, GE calls InferShape on the smallest shapes and again on the largest.
+void InferRangesFromShapes(const HostFunctions &functions, NodeState &node)
+{
+    for (gert::Shape TensorState::*bound : {&TensorState::min, &TensorState::max}) {
+        NodeState extreme = node;
+        for (TensorState &input : extreme.inputs) {
+            input.shape.MutableStorageShape() = input.*bound;
+        }
+        gert::InferShapeContext context(extreme);
+        try {
+            CallHost(node, "infer_shape", "InferShape", functions.inferShape, &context);
+        } catch (const Error &error) {
+            throw Error("infer_shape", Concat(error.what(),
+                                              ". These are the ends of the inputs' ranges, which GE gives to "
+                                              "an operator with no InferShapeRange; add one, or use equal ranges"));
+        }
+        for (size_t i = 0; i < node.outputs.size(); ++i) {
+            node.outputs[i].*bound = extreme.outputs[i].shape.GetStorageShape();
+            node.outputs[i].hasRange = true;
+        }
+    }
+}
+
 void InferRanges(const HostFunctions &functions, NodeState &node)
 {
     const auto hasRange = [](const TensorState &tensor) { return tensor.hasRange; };
-    if (functions.inferShapeRange == nullptr || std::all_of(node.inputs.begin(), node.inputs.end(), IsStatic) ||
+    if (std::all_of(node.inputs.begin(), node.inputs.end(), IsStatic) ||
         !std::all_of(node.inputs.begin(), node.inputs.end(), hasRange)) {
         return;
+    }
+    if (functions.inferShapeRange == nullptr) {
+        return InferRangesFromShapes(functions, node);
     }
     for (auto *tensors : {&node.inputs, &node.outputs}) {
         for (TensorState &tensor : *tensors) {

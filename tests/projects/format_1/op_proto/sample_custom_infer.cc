@@ -67,6 +67,19 @@ ge::graphStatus InferShape(gert::InferShapeContext *context)
     return ge::GRAPH_SUCCESS;
 }
 
+// Without this, GE would call InferShape on the ends of the ranges, and fail where those differ.
+ge::graphStatus InferShapeRange(gert::InferShapeRangeContext *context)
+{
+    const gert::Range<gert::Shape> *x = context->GetInputShapeRange(0);
+    gert::Range<gert::Shape> *z = context->GetOutputShapeRange(0);
+    if (x == nullptr || z == nullptr) {
+        return Refuse(context->GetNodeName(), "a shape range is missing; give each dynamic input one");
+    }
+    *z->GetMin() = *x->GetMin();
+    *z->GetMax() = *x->GetMax();
+    return ge::GRAPH_SUCCESS;
+}
+
 ge::graphStatus InferDataType(gert::InferDataTypeContext *context)
 {
     const ge::DataType dtype = context->GetInputDataType(0);
@@ -77,5 +90,5 @@ ge::graphStatus InferDataType(gert::InferDataTypeContext *context)
 }
 }  // namespace
 
-IMPL_OP_INFERSHAPE(SampleCustom).InferShape(InferShape).InferDataType(InferDataType);
+IMPL_OP_INFERSHAPE(SampleCustom).InferShape(InferShape).InferShapeRange(InferShapeRange).InferDataType(InferDataType);
 }  // namespace ops
