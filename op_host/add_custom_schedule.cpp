@@ -11,7 +11,7 @@ constexpr int64_t MIN_COPY_BYTES = 16384;
 constexpr int64_t MIN_ROW_BYTES = 512;
 // Building Gather's table takes as long as this many rows do.
 constexpr int64_t FEW_ROWS = 16;
-// Some chips' Gather takes the top of UB as scratch without asking.
+// Some calls take the top of UB as scratch without asking, so a kernel that goes beyond Add keeps clear of it.
 constexpr int64_t LIBRARY_SCRATCH_BYTES = 8192;
 constexpr int64_t MIN_CHUNK_LANES = 512;
 constexpr int64_t MAX_LANE_BYTES = 4;

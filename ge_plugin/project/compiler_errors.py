@@ -13,7 +13,7 @@ _ERROR = re.compile(r"(?:fatal )?error: (.*)")
 _CAUSE = re.compile(r"in expansion of macro|requested here|expanded from")
 _UNKNOWN_NAME = re.compile(
     r"not a member of|no member named|not declared|not been declared|undeclared identifier"
-    r"|does not name a|unknown type name|No such file|file not found|no matching"
+    r"|does not name a|unknown type name|No such file|file not found|no matching|no match for"
 )
 _GENERATED_NAMESPACE = re.compile(r"\bcore\d{3}_\w+::")
 

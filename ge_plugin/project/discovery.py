@@ -52,7 +52,8 @@ def open_project(path: str | os.PathLike[str], op: str | None = None) -> Project
     definition = _only(root, [f for f in files if op_type in f.definitions], f"OP_ADD({op_type})")
     kernel = _find_kernel(root, files, op_type, definition)
 
-    sources = [f for f in files if f.path.suffix in _SOURCES and not f.entries and not f.has_main]
+    sources = [f for f in files if f.path.suffix in _SOURCES]
+    sources = [f for f in sources if not (f.entries or f.has_main or f.is_aclnn)]
     plugins = [f for f in sources if op_type in f.onnx_plugins]
     prototypes = {f.path.parent for f in files if op_type in f.implementations}
 

@@ -19,6 +19,7 @@ class SourceFile:
     onnx_plugins: set[str]
     entries: dict[str, list[str]]  # each kernel's parameter names
     has_main: bool
+    is_aclnn: bool  # part of a hand-written aclnn API, which no graph uses
 
     @classmethod
     def read(cls, path: Path) -> "SourceFile":
@@ -36,4 +37,5 @@ class SourceFile:
                 for name, parameters in _ENTRY.findall(code)
             },
             has_main=bool(re.search(r"\bmain\s*\(", code)),
+            is_aclnn=bool(re.search(r"\baclOpExecutor\b", code)),
         )

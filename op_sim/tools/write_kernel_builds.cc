@@ -35,6 +35,24 @@ std::string SnakeCase(const std::string &type)
     return name;
 }
 
+std::string TilingDeclarations(const Definition &definition)
+{
+    if (!definition.tilingStruct) {
+        return "";
+    }
+    const TilingStruct &standard = *definition.tilingStruct;
+    std::map<std::string, std::string> fields{{standard.name, standard.fields}};
+    std::string text = "#define OP_SIM_KEYS_WITH_OWN_STRUCT";
+    for (const auto &[key, own] : definition.tilingStructsByKey) {
+        text += own.name == standard.name ? "" : Concat(" ", key, "U,");
+        fields[own.name] = own.fields;
+    }
+    for (const auto &[name, members] : fields) {
+        text += Concat("\nstruct ", name, " { ", members, "};");
+    }
+    return Concat(text, "\nusing OpSimTilingData = ", standard.name, ";\n");
+}
+
 std::string BuildSource(const Definition &definition, const Architecture &arch, const Column &column,
                         const std::string &name)
 {
@@ -53,11 +71,7 @@ std::string BuildSource(const Definition &definition, const Architecture &arch, 
     }
     out << "#define " << entry << " " << entry << "_" << name << "\n"
         << "namespace " << name << " {\n";
-    if (const auto &tiling = definition.tilingStruct) {
-        out << "struct " << tiling->name << " { " << tiling->fields << "};\nusing OpSimTilingData = " << tiling->name
-            << ";\n";
-    }
-    out << "#include \"kernel_source.inc\"\n"
+    out << TilingDeclarations(definition) << "#include \"kernel_source.inc\"\n"
         << "static void Enter(uint8_t *const *a) { " << entry << "(" << arguments << "a[" << ports.size() << "], a["
         << ports.size() + 1 << "]); }\n"
         << "[[maybe_unused]] static const bool registered = op_sim::RegisterKernel(op_sim::Arch{"

@@ -22,6 +22,7 @@ const std::pair<const char *, Call> CALLS[] = {
     CALL(Exp(dst, src, N)),
     CALL(Ln(dst, src, N)),
     CALL(Sqrt(dst, src, N)),
+    CALL(Rsqrt(dst, src, N)),
     CALL(Reciprocal(dst, src, N)),
     CALL(DataCopy(dst, src, N)),
     CALL(Compare(dst.ReinterpretCast<uint8_t>(), src, src, CMPMODE::LT, N)),
@@ -135,6 +136,43 @@ TEST_CASE("a buffer lies in Select's scratch")
         const Floats all = Scratch(pipe, 188448 / sizeof(float));
         BLAMED(
             Select(all, all[N].ReinterpretCast<uint8_t>(), all, all, faulty ? TENSORS : SELMODE::VSEL_CMPMASK_SPR, N));
+    });
+}
+
+TEST_CASE("a queue bound from VECIN to VECOUT orders the two copies, and no vector call between them")
+{
+    Reports("read-after-write").In("VECCALC buffer 0 from rig:5", 0, 256).Of([](const Gm &gm, bool faulty) {
+        Rig rig;
+        TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> queue;
+        rig.pipe.InitBuffer(queue, 1, N * sizeof(float), {"rig", 5});
+        auto tile = queue.AllocTensor<float>();
+        OTHER(DataCopy(tile, gm.X(), N));
+        queue.EnQue(tile);
+        tile = queue.DeQue<float>();
+        DataCopy(gm.Z(), tile, N);
+        if (faulty) {
+            BLAMED(Abs(rig.b, tile, N));
+        }
+        queue.FreeTensor(tile);
+    });
+}
+
+TEST_CASE("a TBuf's EnQue and DeQue order nothing, and a TQueSync does")
+{
+    Reports("read-after-write").In("the buffer from rig:5", 0, 256).NoOutput().Of([](const Gm &gm, bool faulty) {
+        Rig rig;
+        TBuf<> buffer;
+        rig.pipe.InitBuffer(buffer, N * sizeof(float), {"rig", 5});
+        auto tile = buffer.AllocTensor<float>();
+        OTHER(DataCopy(tile, gm.X(), N));
+        buffer.EnQue(tile);
+        if (!faulty) {
+            TQueSync<PIPE_MTE2, PIPE_V> sync;
+            sync.SetFlag(0);
+            sync.WaitFlag(0);
+        }
+        BLAMED(Abs(rig.b, buffer.DeQue<float>(), N));
+        buffer.FreeTensor(tile);
     });
 }
 

@@ -127,7 +127,7 @@ TEST_CASE("a call that the hardware would not survive is an error that names the
         Add(ub, ub, ub, 8);
     });
     CheckFault(code::NOT_MODELLED, "not modelled", [](const Gm &, TPipe &pipe) {
-        Cast(Scratch<half>(pipe, 16), Scratch(pipe, 16), RoundMode::CAST_ODD, 16);
+        Cast(Scratch<half>(pipe, 16), Scratch<int32_t>(pipe, 16), RoundMode::CAST_NONE, 16);
     });
     CheckFault(code::HANG, "empty queue", [](const Gm &, TPipe &pipe) {
         TQue<TPosition::VECIN, 1> queue;

@@ -157,6 +157,13 @@ def test_compiler_errors_name_the_users_line(copy, file, old, new, message):
         (KERNEL, "GM_ADDR workspace, ", "", r"passes \(x, y, workspace, tiling\)"),
         (HOST, "OP_ADD(", "// OP_ADD(", "holds no operator"),
         (HOST, "OP_ADD(", "IMPL_OP(Mishap); OP_ADD(", "op type Mishap, but OP_ADD"),
+        (
+            HOST,
+            'SetTiling(optiling::Tile).AddConfig("ascend310p");\n    }\n};',
+            'AddConfig("ascend310p"); }}; IMPL_OP(MishapCustom).Tiling(optiling::Tile);',
+            "without TilingParse",
+        ),
+        (HOST, "{ge::DT_FLOAT}", "{ge::DT_COMPLEX64}", "no combination of dtypes and formats"),
         (HOST, '"ascend310p"', '"ascend910"', "no chip that is modelled"),
         (
             "op_host/mishap_custom_tiling.h",

@@ -35,7 +35,10 @@ FORMULAS = {
     "Exp": lambda x, _: np.exp(x),
     "Ln": lambda x, _: np.log(x),
     "Sqrt": lambda x, _: np.sqrt(x),
+    "Rsqrt": lambda x, _: 1 / np.sqrt(x),
     "Reciprocal": lambda x, _: 1 / x,
+    "ShiftLeft": lambda x, _: x << 3,
+    "ShiftRight": lambda x, _: x >> 3,
     "Duplicate": lambda x, _: np.full_like(x, 3),
 }
 # In the order of CMPMODE.
@@ -100,7 +103,7 @@ def evaluate(name, x, y, soc):
     wide = np.int64 if x.dtype.kind == "i" else np.float64
     with np.errstate(all="ignore"):
         z = FORMULAS[name](x.astype(wide), y.astype(wide))
-        if "310" in soc and x.dtype != np.float32:
+        if "310" in soc and x.dtype != np.float32 and name != "ShiftLeft":
             limits = (np.iinfo if x.dtype.kind == "i" else np.finfo)(x.dtype)
             z = np.clip(np.nan_to_num(z), limits.min, limits.max)
         return z.astype(x.dtype)
@@ -127,7 +130,7 @@ def test_arithmetic_matches_numpy(run, name, strided):
         x, y = operands(dtype)
         z = run(name, x, y, soc, strided=strided)
         expected = written(y, evaluate(name, *sources(x, y, strided), soc), strided)
-        if name in ("Exp", "Ln"):  # the C library's may be a last place off
+        if name in ("Exp", "Ln", "Rsqrt"):  # in float32 these may be a last place off
             limits = np.finfo(dtype)
             np.testing.assert_allclose(z, expected, limits.eps, limits.smallest_subnormal)
         else:
@@ -231,7 +234,7 @@ def test_each_name_that_the_page_refuses_says_so_at_compile_time():
         "SyncAll": "SyncAll<true>();",
         "Sigmoid": "Sigmoid<float, false>(t, t);",
         "Matmul": "matmul::Matmul<MatmulType<TPosition::GM, CubeFormat::ND, half>> m;",
-        "TQueBind": "TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> q;",
+        "TBufPool": "TBufPool<TPosition::VECCALC> pool;",
         "GlobalTensor::SetValue": "GlobalTensor<float>().SetValue(0, 1.0F);",
         "a position outside UB": "TQue<TPosition::A1, 1> a;",
     }

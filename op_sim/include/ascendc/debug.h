@@ -51,6 +51,11 @@ void PRINTF(const char *format, const Args &...args)
 #define OP_SIM_ASSERT(condition, ...) \
     ((condition) ? void() : AscendC::Detail::Assertion{#condition, op_sim::Site::Here()}.Fail(__VA_ARGS__))
 #define ascendc_assert(...) OP_SIM_ASSERT(__VA_ARGS__, "")
-#define ASSERT(condition) ascendc_assert(condition)
+// A device build drops the condition unread, so kernels get away with leaving out the namespace in it.
+#define ASSERT(condition)          \
+    do {                           \
+        using namespace AscendC;   \
+        ascendc_assert(condition); \
+    } while (false)
 #undef assert
 #define assert(...) ascendc_assert(__VA_ARGS__)

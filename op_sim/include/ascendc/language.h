@@ -10,6 +10,8 @@
 #define GM_ADDR uint8_t *
 
 using half = op_sim::Half;
+using float16_t = half;
+using float32_t = float;
 using bfloat16_t = op_sim::Bfloat16;
 
 enum KernelMetaType : uint8_t {
@@ -36,7 +38,13 @@ enum KernelMetaType : uint8_t {
 #define GET_TILING_DATA_WITH_STRUCT(type, name, argument) \
     static_cast<void>(argument);                          \
     type name = AscendC::Detail::LoadTiling<type>()
-#define GET_TILING_DATA(name, argument) GET_TILING_DATA_WITH_STRUCT(OpSimTilingData, name, argument)
+// CANN would give these keys their own struct here, which one build for all keys cannot.
+#ifndef OP_SIM_KEYS_WITH_OWN_STRUCT
+#define OP_SIM_KEYS_WITH_OWN_STRUCT
+#endif
+#define GET_TILING_DATA(name, argument)                                                              \
+    op_sim::device::RequireDefaultTilingStruct({OP_SIM_KEYS_WITH_OWN_STRUCT}, op_sim::Site::Here()); \
+    GET_TILING_DATA_WITH_STRUCT(OpSimTilingData, name, argument)
 
 inline GM_ADDR GetSysWorkSpacePtr()
 {
@@ -78,7 +86,7 @@ inline int64_t GetBlockNum()
     return op_sim::device::BlockCount();
 }
 
-#if __CCE_AICORE__ == 220
+#if __CCE_AICORE__ >= 220
 inline float ToFloat(const bfloat16_t &value)
 {
     return op_sim::BitCast<float>(static_cast<uint32_t>(value.bits) << 16);

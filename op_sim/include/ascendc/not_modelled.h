@@ -22,9 +22,7 @@ OP_SIM_REFUSE(Mean)
 OP_SIM_REFUSE(CumSum)
 
 // Other vector calls
-OP_SIM_REFUSE(Rsqrt)
 OP_SIM_REFUSE(Axpy)
-OP_SIM_REFUSE(ShiftLeft)
 OP_SIM_REFUSE(AddRelu)
 OP_SIM_REFUSE(SubRelu)
 OP_SIM_REFUSE(AddReluCast)
@@ -34,6 +32,7 @@ OP_SIM_REFUSE(MulCast)
 OP_SIM_REFUSE(FusedMulAdd)
 OP_SIM_REFUSE(FusedMulAddRelu)
 OP_SIM_REFUSE(CastDeq)
+OP_SIM_REFUSE(SetDeqScale)
 OP_SIM_REFUSE(Brcb)
 OP_SIM_REFUSE(Copy)
 OP_SIM_REFUSE(Gatherb)
@@ -140,11 +139,6 @@ OP_SIM_REFUSE_STRUCT(BrcbRepeatParams)
 OP_SIM_REFUSE_STRUCT(CopyRepeatParams)
 OP_SIM_REFUSE_STRUCT(GatherMaskParams)
 OP_SIM_REFUSE_STRUCT(Nd2NzParams)
-
-template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
-class TQueBind {
-    static_assert(Detail::NEVER<TQueBind>, OP_SIM_NOT_MODELLED("TQueBind"));
-};
 
 template <TPosition pos, uint32_t bufIDSize = 4>
 class TBufPool {

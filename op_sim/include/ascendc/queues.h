@@ -1,14 +1,18 @@
 #pragma once
 
+#include <algorithm>
+
 #include "ascendc/sync.h"
 #include "ascendc/tensors.h"
 
 namespace AscendC {
 class TPipe;
 
-template <TPosition pos, int32_t depth>
-class TQue {
-    static_assert(pos <= TPosition::VECCALC, OP_SIM_NOT_MODELLED("a position outside UB"));
+template <TPosition src, TPosition dst, int32_t depth, int32_t mask = 0>
+class TQueBind {
+    static_assert(src <= TPosition::GM && dst <= TPosition::GM && std::min(src, dst) != TPosition::GM,
+                  OP_SIM_NOT_MODELLED("a position outside UB"));
+    static_assert(mask == 0, OP_SIM_NOT_MODELLED("a queue's mask"));
     static_assert(depth > 0, OP_SIM_NOT_MODELLED("a queue of depth 0"));
 
 public:
@@ -39,8 +43,16 @@ public:
 
 private:
     friend class TPipe;
+    // A queue's events depend only on which of its ends is GM.
+    static constexpr TPosition POSITION = src == TPosition::GM   ? TPosition::VECIN
+                                          : dst == TPosition::GM ? TPosition::VECOUT
+                                                                 : TPosition::VECCALC;
     int32_t queue_ = -1;
 };
+
+template <TPosition pos, int32_t depth, int32_t mask = 0>
+class TQue : public TQueBind<pos == TPosition::VECIN ? TPosition::GM : pos,
+                             pos == TPosition::VECOUT ? TPosition::GM : pos, depth, mask> {};
 
 template <TPosition pos = TPosition::VECCALC>
 class TBuf {
@@ -65,6 +77,29 @@ public:
         return Detail::Views::Tensor<T>(op_sim::device::Slice(view_, bufOffset, uint64_t{size} * sizeof(T), site));
     }
 
+    // CANN gives a TBuf a queue's calls, and they order nothing.
+    template <typename T>
+    LocalTensor<T> AllocTensor(OP_SIM_SITE)
+    {
+        return Get<T>(site);
+    }
+
+    template <typename T>
+    LocalTensor<T> DeQue(OP_SIM_SITE)
+    {
+        return Get<T>(site);
+    }
+
+    template <typename T>
+    void EnQue(const LocalTensor<T> &)
+    {
+    }
+
+    template <typename T>
+    void FreeTensor(LocalTensor<T> &)
+    {
+    }
+
 private:
     friend class TPipe;
     op_sim::UbView view_;
@@ -77,10 +112,10 @@ public:
     TPipe &operator=(const TPipe &) = delete;
     ~TPipe() { op_sim::device::ClosePipe(); }
 
-    template <TPosition pos, int32_t depth>
-    bool InitBuffer(TQue<pos, depth> &que, op_sim::Field<uint8_t> num, uint32_t len, OP_SIM_SITE)
+    template <TPosition src, TPosition dst, int32_t depth, int32_t mask>
+    bool InitBuffer(TQueBind<src, dst, depth, mask> &que, op_sim::Field<uint8_t> num, uint32_t len, OP_SIM_SITE)
     {
-        que.queue_ = op_sim::device::NewQueue(pos, depth, op_sim::Fit(num, "num", site), len, site);
+        que.queue_ = op_sim::device::NewQueue(que.POSITION, depth, op_sim::Fit(num, "num", site), len, site);
         return true;
     }
 

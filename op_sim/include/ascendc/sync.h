@@ -44,6 +44,16 @@ void WaitFlag(int32_t eventID, OP_SIM_SITE)
     op_sim::device::WaitFlag(Detail::ToEvent(event), eventID, site);
 }
 
+template <pipe_t src, pipe_t dst>
+class TQueSync {
+    static_assert(src != dst && src != PIPE_ALL && dst != PIPE_ALL, "a flag goes from one pipe to another");
+    static constexpr op_sim::Event EVENT{static_cast<op_sim::Pipe>(src), static_cast<op_sim::Pipe>(dst)};
+
+public:
+    void SetFlag(TEventID id, OP_SIM_SITE) { op_sim::device::SetFlag(EVENT, id, site); }
+    void WaitFlag(TEventID id, OP_SIM_SITE) { op_sim::device::WaitFlag(EVENT, id, site); }
+};
+
 template <pipe_t pipe>
 void PipeBarrier(OP_SIM_SITE)
 {

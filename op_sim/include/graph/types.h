@@ -30,11 +30,26 @@ enum DataType {
     DT_UINT64 = 10,
     DT_DOUBLE = 11,
     DT_BOOL = 12,
+    DT_COMPLEX64 = 16,
+    DT_COMPLEX128 = 17,
     DT_BF16 = 27,
     DT_UNDEFINED = 28,
+    DT_INT4 = 29,
+    DT_UINT1 = 30,
+    DT_COMPLEX32 = 33,
 };
 
-enum Format { FORMAT_NCHW = 0, FORMAT_NHWC = 1, FORMAT_ND = 2 };
+enum Format {
+    FORMAT_NCHW = 0,
+    FORMAT_NHWC = 1,
+    FORMAT_ND = 2,
+    FORMAT_NC1HWC0 = 3,
+    FORMAT_FRACTAL_Z = 4,
+    FORMAT_NDHWC = 27,
+    FORMAT_FRACTAL_NZ = 29,
+    FORMAT_NCDHW = 30,
+    FORMAT_NDC1HWC0 = 32,
+};
 
 int GetSizeByDataType(DataType dataType);
 }  // namespace ge

@@ -74,6 +74,8 @@ enum class Op : uint8_t {
     COMPARE,
     COMPARE_SCALAR,
     SELECT,
+    SHIFT_LEFT,
+    RSQRT,
     COUNT
 };
 
@@ -156,6 +158,7 @@ namespace device {
 int64_t BlockIndex();
 int64_t BlockCount();
 uint64_t TilingKey();
+void RequireDefaultTilingStruct(std::initializer_list<uint64_t> keysWithOwn, Site site);
 void ReadTiling(void *data, size_t bytes, Site site);
 void ReportTruncation(const char *field, int64_t given, int64_t max, Site site);
 uint8_t *UserWorkspace();

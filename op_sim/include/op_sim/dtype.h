@@ -24,15 +24,19 @@ enum class Dtype : uint8_t {
 };
 
 template <typename To, typename From>
-inline To BitCast(From from)
+constexpr To BitCast(From from)
 {
     static_assert(sizeof(To) == sizeof(From));
-    To to;
+#if __GNUC__ >= 11 || defined(__clang__)
+    return __builtin_bit_cast(To, from);
+#else
+    To to{};
     std::memcpy(static_cast<void *>(&to), &from, sizeof(To));
     return to;
+#endif
 }
 
-inline float HalfToFloat(uint16_t bits)
+constexpr float HalfToFloat(uint16_t bits)
 {
     const uint32_t sign = static_cast<uint32_t>(bits & 0x8000U) << 16;
     const uint32_t magnitude = static_cast<uint32_t>(bits & 0x7FFFU) << 13;
@@ -42,7 +46,7 @@ inline float HalfToFloat(uint16_t bits)
 }
 
 // Rounds to nearest even.
-inline uint16_t FloatToHalf(float value)
+constexpr uint16_t FloatToHalf(float value)
 {
     const uint32_t bits = BitCast<uint32_t>(value);
     const uint32_t magnitude = bits & 0x7FFFFFFFU;
@@ -60,19 +64,39 @@ inline uint16_t FloatToHalf(float value)
     return static_cast<uint16_t>(((bits >> 16) & 0x8000U) | result);
 }
 
+// Rounds to nearest even.
+constexpr uint16_t FloatToBfloat16(float value)
+{
+    const auto bits = BitCast<uint32_t>(value);
+    return static_cast<uint16_t>((value == value ? bits + 0x7FFFU + (bits >> 16 & 1U) : bits | 0x400000U) >> 16);
+}
+
 struct Half {
     Half() = default;
     template <typename T, typename = std::enable_if_t<std::is_arithmetic_v<T>>>
-    Half(T value) : bits(FloatToHalf(static_cast<float>(value)))
+    constexpr Half(T value) : bits(FloatToHalf(static_cast<float>(value)))
     {
     }
-    operator float() const { return HalfToFloat(bits); }
+    constexpr operator float() const { return HalfToFloat(bits); }
 
     uint16_t bits;
 };
 
-// The scalar unit has no bfloat16 arithmetic or casts.
+[[noreturn]] void RefuseBfloat16Cast(const char *file, int line);
+
+// The scalar unit has no bfloat16 arithmetic or casts. Kernels still write casts, of constants and in the branches
+// for other dtypes, and CANN's compiler removes both.
 struct Bfloat16 {
+    Bfloat16() = default;
+    template <typename T, typename = std::enable_if_t<std::is_convertible_v<T, float>>>
+    [[gnu::always_inline]] constexpr Bfloat16(T value, const char *file = __builtin_FILE(), int line = __builtin_LINE())
+        : bits(FloatToBfloat16(static_cast<float>(value)))
+    {
+        if (!__builtin_constant_p(static_cast<float>(value))) {
+            RefuseBfloat16Cast(file, line);
+        }
+    }
+
     uint16_t bits;
 };
 

@@ -24,7 +24,8 @@ struct TilingClass;
 struct Port {
     std::string name;
     std::vector<ge::DataType> dtypes;
-    std::string symbol;  // REG_OP's "T"
+    std::string symbol;                 // REG_OP's "T"
+    std::vector<ge::Format> formats{};  // the OpDef's, one for each dtype
 };
 
 struct AttributeDef {

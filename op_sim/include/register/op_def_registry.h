@@ -32,6 +32,8 @@ public:
     // Host tensors are always dense and in one format.
     OpParamDef &UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
     OpParamDef &AutoContiguous() { return *this; }
+    // This only shapes the aclnn API. In a graph the input is a tensor.
+    OpParamDef &Scalar() { return *this; }
 
 private:
     friend struct op_sim::Access;

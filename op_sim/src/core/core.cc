@@ -1,5 +1,7 @@
 #include "core/core.h"
 
+#include <algorithm>
+
 #include "model/guard.h"
 #include "model/text.h"
 
@@ -187,6 +189,17 @@ void RequireStaticTensors(const char *call, Site site)
     const Chip &chip = Core::Current().chip;
     if (chip.arch.id == Arch::ATLAS_310B) {
         throw Fault{code::UNSUPPORTED, Concat(chip.name, " has no ", call, "; use a TPipe on this chip"), site};
+    }
+}
+
+void RequireDefaultTilingStruct(std::initializer_list<uint64_t> keysWithOwn, Site site)
+{
+    if (std::count(keysWithOwn.begin(), keysWithOwn.end(), TilingKey()) != 0) {
+        throw Fault{code::NOT_MODELLED,
+                    Concat("tiling key ", TilingKey(),
+                           " has a struct of its own, and GET_TILING_DATA is not modelled for it; name the struct with "
+                           "GET_TILING_DATA_WITH_STRUCT"),
+                    site};
     }
 }
 

@@ -56,6 +56,8 @@ constexpr OpRule OP_RULES[] = {
     {"Compare", {FLOATS, FLOATS, FLOATS | INT32}},
     {"CompareScalar", {FLOATS, WORDS, FLOATS | INT32}},
     {"Select", {FLOATS, FLOATS, FLOATS}},
+    {"ShiftLeft", {0, INTEGERS, INTEGERS}},
+    {"Rsqrt", {FLOATS, FLOATS, FLOATS}},
 };
 static_assert(std::size(OP_RULES) == static_cast<size_t>(Op::COUNT));
 
@@ -129,6 +131,13 @@ void CheckCast(const Chip &chip, const VectorCall &call)
     }
 }
 }  // namespace
+
+void RefuseBfloat16Cast(const char *file, int line)
+{
+    throw Fault{code::NOT_MODELLED,
+                "a scalar cast to bfloat16_t is not modelled, except of a constant; compute in float and use Cast",
+                {file, line}};
+}
 
 const char *Name(Op op)
 {

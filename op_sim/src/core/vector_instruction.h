@@ -23,8 +23,8 @@ public:
             bytes_[i] = Info(Get(i).dtype).bytes;
             widest_ = std::max(widest_, bytes_[i]);
         }
-        if (call.op == Op::SHIFT_RIGHT && call.scalar > bytes_[0] * 8) {
-            throw Fault{code::BAD_ARGUMENT, Concat("ShiftRight takes a shift of 0 to ", bytes_[0] * 8), call.site};
+        if ((call.op == Op::SHIFT_LEFT || call.op == Op::SHIFT_RIGHT) && call.scalar > bytes_[0] * 8) {
+            throw Fault{code::BAD_ARGUMENT, Concat(name_, " takes a shift of 0 to ", bytes_[0] * 8), call.site};
         }
     }
 

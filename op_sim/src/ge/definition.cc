@@ -1,5 +1,6 @@
 #include "ge/definition.h"
 
+#include "model/dtypes.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "register/op_def_registry.h"
@@ -11,18 +12,41 @@ namespace {
     throw Error("parse", message);
 }
 
+// ONNX has no tensors in the NPU's tiled formats.
+bool IsModelled(const Port &port, size_t column)
+{
+    constexpr ge::Format tiled[] = {ge::FORMAT_NC1HWC0, ge::FORMAT_FRACTAL_Z, ge::FORMAT_FRACTAL_NZ,
+                                    ge::FORMAT_NDC1HWC0};
+    return Info(static_cast<Dtype>(port.dtypes[column])).dtype != Dtype::UNDEFINED &&
+           (port.formats.empty() || std::count(std::begin(tiled), std::end(tiled), port.formats[column]) == 0);
+}
+
 std::vector<Column> ReadColumns(const Signature &signature)
 {
     const std::vector<Port> ports = AllPorts(signature);
-    std::vector<Column> columns(ports.front().dtypes.size());
+    const size_t count = ports.front().dtypes.size();
     for (const Port &port : ports) {
-        if (port.dtypes.size() != columns.size()) {
-            Refuse(Concat("the OpDef lists ", columns.size(), " dtypes for '", ports.front().name, "' but ",
-                          port.dtypes.size(), " for '", port.name, "'; give every port one for each combination"));
+        if (port.dtypes.size() != count) {
+            Refuse(Concat("the OpDef lists ", count, " dtypes for '", ports.front().name, "' but ", port.dtypes.size(),
+                          " for '", port.name, "'; give every port one for each combination"));
         }
-        for (size_t i = 0; i < columns.size(); ++i) {
-            columns[i].push_back(static_cast<Dtype>(port.dtypes[i]));
+    }
+    std::vector<Column> columns;
+    for (size_t i = 0; i < count; ++i) {
+        Column column;
+        for (const Port &port : ports) {
+            if (IsModelled(port, i)) {
+                column.push_back(static_cast<Dtype>(port.dtypes[i]));
+            }
         }
+        if (column.size() == ports.size() && std::count(columns.begin(), columns.end(), column) == 0) {
+            columns.push_back(column);
+        }
+    }
+    if (columns.empty()) {
+        Refuse(
+            "the OpDef has no combination of dtypes and formats that is modelled; add one of real numbers in "
+            "FORMAT_ND");
     }
     return columns;
 }
@@ -46,7 +70,7 @@ struct Access {
                 Refuse(Concat("port '", port->name_, "' lists ", port->dtypes_.size(), " dtypes but ",
                               port->formats_.size(), " formats; give one format for each dtype"));
             }
-            ports.push_back({port->name_, port->dtypes_, ""});
+            ports.push_back({port->name_, port->dtypes_, "", port->formats_});
         }
         return ports;
     }
@@ -62,7 +86,11 @@ struct Access {
         }
         HostFunctions &functions = definition.functions;
         const auto prefer = [](auto &slot, auto function) { slot = function == nullptr ? slot : function; };
-        functions.tiling = functions.hasTilingParse ? functions.tiling : nullptr;
+        if (functions.tiling != nullptr && !functions.hasTilingParse && opDef.aiCore_.tiling_ == nullptr) {
+            Refuse(
+                "GE ignores a Tiling() that comes without TilingParse(); add that, or use the OpDef's "
+                "AICore().SetTiling()");
+        }
         prefer(functions.tiling, opDef.aiCore_.tiling_);
         prefer(functions.inferShape, opDef.functions_.inferShape);
         prefer(functions.inferShapeRange, opDef.functions_.inferShapeRange);
@@ -80,6 +108,24 @@ std::string Spell(const Signature &signature)
     const auto name = [](const auto &part) { return part.name; };
     return Concat("(", Join(signature.inputs, name), ") -> (", Join(signature.outputs, name), ") with attributes (",
                   Join(signature.attributes, name), ")");
+}
+
+// A struct is registered under the op type, or for one tiling key under `<type>_<key>`.
+void ReadTilingStructs(const Registry &registry, Definition &definition)
+{
+    const std::string prefix = definition.type + "_";
+    for (const auto &[owner, tilingStruct] : registry.tilingStructs) {
+        const std::string key = owner.rfind(prefix, 0) == 0 ? owner.substr(prefix.size()) : "";
+        if (owner == definition.type) {
+            definition.tilingStruct = tilingStruct;
+        } else if (!key.empty() && key.find_first_not_of("0123456789") == std::string::npos) {
+            definition.tilingStructsByKey[std::strtoull(key.c_str(), nullptr, 10)] = tilingStruct;
+        }
+    }
+    if (!registry.tilingStructs.empty() && !definition.tilingStruct) {
+        Refuse(Concat("REGISTER_TILING_DATA_CLASS names ", registry.tilingStructs.begin()->first,
+                      ", but the op type is ", definition.type, "; register a struct under exactly that name"));
+    }
 }
 
 Definition ReadDefinition()
@@ -101,16 +147,7 @@ Definition ReadDefinition()
                           Spell(definition.signature), "; give both the same names in the same order"));
         }
     }
-    for (const auto &[owner, tilingStruct] : registry.tilingStructs) {
-        if (owner != type && registry.tilingStructs.count(type) == 0) {
-            Refuse(Concat("REGISTER_TILING_DATA_CLASS names ", owner, ", but the op type is ", type,
-                          "; spell it the same in both"));
-        }
-        if (owner.rfind(type + "_", 0) == 0) {
-            Refuse("a tiling struct for each tiling key is not modelled; use one for all keys");
-        }
-        definition.tilingStruct = registry.tilingStructs[type];
-    }
+    ReadTilingStructs(registry, definition);
     const auto hasKernel = [&](const Chip &chip) { return !definition.Columns(chip).empty(); };
     if (std::none_of(std::begin(CHIPS), std::end(CHIPS), hasKernel)) {
         Refuse("AddConfig names no chip that is modelled; add ascend910b, ascend910_93, ascend310p or ascend310b");

@@ -23,6 +23,7 @@ struct Definition {
     std::optional<Signature> prototype;
     HostFunctions functions;
     std::optional<TilingStruct> tilingStruct;
+    std::map<uint64_t, TilingStruct> tilingStructsByKey;
     std::vector<Plugin> plugins;
     std::map<std::string, std::vector<Column>> columnsByUnit;
 

@@ -1,5 +1,5 @@
-// Casts, as part of loops.inc. Each goes through float, which holds every modelled source but int32 exactly; that
-// one is only cast to float.
+// The common casts, as part of loops.inc. Each goes through float, which holds every source here but int32 exactly;
+// that one is only cast to float. rare_casts.h has the others.
 
 constexpr size_t CAST_BATCH = 256;
 
@@ -66,9 +66,7 @@ void NarrowToFloat(float *floats, void *dst)
         }
     } else if constexpr (std::is_same_v<To, Bfloat16>) {
         for (size_t i = 0; i < CAST_BATCH; ++i) {
-            const auto bits = BitCast<uint32_t>(floats[i]);
-            const uint32_t rounded = floats[i] == floats[i] ? bits + 0x7FFFU + (bits >> 16 & 1U) : bits | 0x400000U;
-            static_cast<uint16_t *>(dst)[i] = static_cast<uint16_t>(rounded >> 16);
+            static_cast<uint16_t *>(dst)[i] = FloatToBfloat16(floats[i]);
         }
     } else {
         std::memcpy(dst, floats, CAST_BATCH * sizeof(float));
@@ -105,7 +103,6 @@ Loop CastToInteger(Round round)
     }
 }
 
-// Only rounding to nearest even is modelled.
 template <typename From, typename To>
 Loop CastToFloat(Round round, bool saturate)
 {
@@ -115,12 +112,7 @@ Loop CastToFloat(Round round, bool saturate)
     return saturate ? Convert<From, To, NarrowToFloat<To, true>> : Convert<From, To, NarrowToFloat<To, false>>;
 }
 
-constexpr int Pair(Dtype from, Dtype to)
-{
-    return static_cast<int>(from) << 8 | static_cast<int>(to);
-}
-
-Loop FindCast(Dtype from, Dtype to, Round round, bool saturate)
+Loop FindCommonCast(Dtype from, Dtype to, Round round, bool saturate)
 {
     switch (Pair(from, to)) {
         case Pair(Dtype::INT8, Dtype::FLOAT16): return CastToFloat<int8_t, Half>(round, false);
@@ -140,4 +132,10 @@ Loop FindCast(Dtype from, Dtype to, Round round, bool saturate)
         case Pair(Dtype::FLOAT32, Dtype::INT32): return CastToInteger<float, int32_t>(round);
         default: return nullptr;
     }
+}
+
+Loop FindCast(Dtype from, Dtype to, Round round, bool saturate)
+{
+    const Loop common = FindCommonCast(from, to, round, saturate);
+    return common != nullptr ? common : FindRareCast(from, to, round, saturate);
 }

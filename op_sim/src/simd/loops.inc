@@ -132,6 +132,15 @@ void ShiftRight(void *dst, const void *a, const void *, uint64_t scalar, size_t 
 }
 
 template <typename T>
+void ShiftLeft(void *dst, const void *a, const void *, uint64_t scalar, size_t count)
+{
+    OP_SIM_INDEPENDENT
+    for (size_t i = 0; i < count; ++i) {
+        static_cast<T *>(dst)[i] = static_cast<T>(uint64_t{static_cast<const T *>(a)[i]} << scalar);
+    }
+}
+
+template <typename T>
 void Duplicate(void *dst, const void *, const void *, uint64_t scalar, size_t count)
 {
     for (size_t i = 0; i < count; ++i) {
@@ -196,10 +205,12 @@ Loop FindLoop(const VectorCall &call, bool saturate)
         case Op::LN: return FloatArithmetic<Logarithm, Form::UNARY>(dtype, saturate);
         case Op::SQRT: return FloatArithmetic<SquareRoot, Form::UNARY>(dtype, saturate);
         case Op::RECIPROCAL: return FloatArithmetic<Inverse, Form::UNARY>(dtype, saturate);
+        case Op::RSQRT: return FloatArithmetic<InverseRoot, Form::UNARY>(dtype, saturate);
         case Op::COPY: return Elementwise<Identity, Form::UNARY, false, uint8_t>;
         case Op::AND: return Elementwise<BitAnd, Form::TENSORS, false, uint16_t>;
         case Op::OR: return Elementwise<BitOr, Form::TENSORS, false, uint16_t>;
         case Op::NOT: return Elementwise<BitNot, Form::UNARY, false, uint16_t>;
+        case Op::SHIFT_LEFT: return wide ? ShiftLeft<uint32_t> : ShiftLeft<uint16_t>;
         case Op::SHIFT_RIGHT: return FindShift(dtype);
         case Op::DUPLICATE: return wide ? Duplicate<uint32_t> : Duplicate<uint16_t>;
         case Op::GATHER: return wide ? Gather<uint32_t> : bytes ? Gather<uint8_t> : Gather<uint16_t>;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "simd/loops.h"
+#include "simd/rare_casts.h"
 
 // Set after the includes, so that no function shared with other files is built for AVX2.
 #ifdef __clang__

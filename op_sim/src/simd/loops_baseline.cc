@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "simd/loops.h"
+#include "simd/rare_casts.h"
 
 namespace op_sim {
 namespace {

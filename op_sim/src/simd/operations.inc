@@ -121,6 +121,14 @@ struct SquareRoot {
     }
 };
 
+struct InverseRoot {
+    template <typename T>
+    static T Apply(T a, T)
+    {
+        return 1 / std::sqrt(a);
+    }
+};
+
 struct Inverse {
     template <typename T>
     static T Apply(T a, T)

@@ -8,6 +8,7 @@ public:
     using ExtendedKernelContext::ExtendedKernelContext;
 
     const Shape *GetInputShape(size_t index) const { return Plain(Input(index, &op_sim::TensorState::shape)); }
+    const Tensor *GetInputTensor(size_t index) const { return InputTensor(index); }
     Shape *GetOutputShape(size_t index) { return Plain(Output(index, &op_sim::TensorState::shape)); }
 
 private:

@@ -22,7 +22,10 @@ enum Instruction : uint32_t {
     EXP,
     LN,
     SQRT,
+    RSQRT,
     RECIPROCAL,
+    SHIFT_LEFT,
+    SHIFT_RIGHT,
     DUPLICATE,
     DATA_COPY,
     COMPARE,
@@ -71,7 +74,9 @@ __aicore__ inline void Compute(const LocalTensor<T> &z, const LocalTensor<T> &x,
         case LN: return RUN(Ln, unary, z, x);
         case SQRT: return RUN(Sqrt, unary, z, x);
         case RECIPROCAL: return RUN(Reciprocal, unary, z, x);
-
+        case RSQRT: return RUN(Rsqrt, unary, z, x);
+        case SHIFT_LEFT: return RUN(ShiftLeft, unary, z, x, scalar);
+        case SHIFT_RIGHT: return RUN(ShiftRight, unary, z, x, scalar);
         case DUPLICATE: return strided ? Duplicate(z, scalar, mask, repeats, 1, 8) : Duplicate(z, scalar, count);
         case DATA_COPY: return strided ? DataCopy(z, x, bursts) : DataCopy(z, x, count);
         case COMPARE: return RUN(Compare, binary, result, x, y, mode);
