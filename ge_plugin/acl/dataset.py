@@ -12,7 +12,7 @@ from ge_plugin.acl.binding import Acl
 from ge_plugin.errors import ToolError
 from ge_plugin.tensors import Array, format_shape
 
-_SMALLEST = 32  # aclrtMalloc refuses 0 bytes
+_BYTES_WHEN_EMPTY = 32  # aclrtMalloc refuses 0 bytes
 
 
 class Buffer:
@@ -27,7 +27,8 @@ class Buffer:
         resources.callback(self._free)
 
     def reserve(self, size: int) -> None:
-        size = max(size, _SMALLEST)
+        # No rounding up: ACL tells from a gear input's length whether to write 32 or 64 bits.
+        size = size or _BYTES_WHEN_EMPTY
         if size > self._capacity:
             self._free()
             address = ctypes.c_void_p()

@@ -138,7 +138,8 @@ class FakeAcl:
         for index, (name, dtype, dims) in enumerate(runnable.inputs):
             size = max(byte_size(gear[index], dtype) for gear in gears)
             self._put(model, INPUTS, dims, name, dtype, size)
-        self._put(model, INPUTS, [8], "ascend_mbatch_shape_data", "int64", 64)
+        count = len(runnable.dim_gears[0]) if runnable.dim_gears else 1
+        self._put(model, INPUTS, [count], "ascend_mbatch_shape_data", "int32", 4 * count)
         for index, (name, dtype, _) in enumerate(runnable.outputs):
             largest = max((arrays[index] for arrays in results), key=np.size)
             self._put(model, OUTPUTS, largest.shape, name, dtype, largest.nbytes)

@@ -39,6 +39,10 @@ aclError ChooseGear(uint32_t id, aclmdlDataset *inputs, size_t index, List list,
     if (port.name != ACL_DYNAMIC_TENSOR_NAME || !OnDevice(inputs->buffers.at(index)->data, port.size)) {
         return Misuse("the gear input has the wrong index or no memory");
     }
+    // The graph reads int32, but GE writes 64-bit sizes whenever the buffer has room for them.
+    if (port.dims[0] > 1 && inputs->buffers[index]->size >= 2 * port.size) {
+        return Misuse("the gear input's buffer is so long that the graph would read another gear");
+    }
     for (size_t gear = 0; gear < model.lists[list].size(); ++gear) {
         if (model.lists[list][gear].dims == wanted) {
             model.gear = gear;
