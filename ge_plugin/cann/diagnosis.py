@@ -59,12 +59,13 @@ def diagnose(
     except MissingCannError as error:
         return [Finding("toolkit", "problem", "no CANN installation was found", str(error))]
     environment = toolkit.environment(python=atc_python)
+    on_device = toolkit.environment(for_device=True)
     return [
         Finding("toolkit", "ok", f"CANN {toolkit.version} at {toolkit.home}"),
         *_atc(toolkit, environment),
         _build_tools(toolkit, environment),
-        _devices(toolkit, environment),
-        *_shell(toolkit, environment),
+        _devices(toolkit, on_device),
+        *_shell(toolkit, on_device),
         *_packages(toolkit, environment, sources, target),
     ]
 

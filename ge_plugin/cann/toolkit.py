@@ -1,5 +1,6 @@
 """Finds a CANN installation, and gives the environment that its programs need."""
 
+import ctypes.util
 import os
 import platform
 import shutil
@@ -12,6 +13,7 @@ from ge_plugin.errors import MissingCannError, UsageError
 
 CUSTOM_OPP_PATH = "ASCEND_CUSTOM_OPP_PATH"
 
+_DRIVER = "ascend_hal"
 _HOME_VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME")
 _PREFIXES = ("~/Ascend", "/usr/local/Ascend")
 # 8.5 and later, then 8.1, then the runtime-only edition.
@@ -56,11 +58,16 @@ class Toolkit:
         return read_info(path) if path else {}
 
     def environment(
-        self, vendor_dirs: Iterable[Path] = (), *, python: Path | None = None
+        self,
+        vendor_dirs: Iterable[Path] = (),
+        *,
+        python: Path | None = None,
+        for_device: bool = False,
     ) -> dict[str, str]:
         """This process's environment after set_env.sh, with `vendor_dirs` searched first.
 
         CANN's programs use the first python3 on PATH; `python` makes that another one.
+        Unless it is `for_device`, the toolkit's stub serves where no driver is installed.
         """
         variables = self._sourced() or dict(os.environ)
         for name in (*_HOME_VARIABLES, "ASCEND_AICPU_PATH"):
@@ -71,7 +78,16 @@ class Toolkit:
         _prepend(variables, CUSTOM_OPP_PATH, vendor_dirs)
         if python is not None:
             _prepend(variables, "PATH", [_python3_folder(python)])
+        if not for_device:
+            self._add_driver_stub(variables)
         return variables
+
+    def _add_driver_stub(self, variables: dict[str, str]) -> None:
+        """atc links to the driver, and set_env.sh does not name the folder of its stub."""
+        stubs = self.home / f"{platform.machine()}-linux/devlib"
+        if os.access(stubs / f"lib{_DRIVER}.so", os.F_OK) and not ctypes.util.find_library(_DRIVER):
+            # Last, since the folder also has stubs of the libraries in lib64.
+            variables["LD_LIBRARY_PATH"] += f"{os.pathsep}{stubs}"
 
     def _sourced(self) -> dict[str, str] | None:
         """What set_env.sh exports, unless it belongs to another or a moved installation."""

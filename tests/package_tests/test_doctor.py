@@ -1,5 +1,6 @@
 import json
 import os
+import platform
 import shutil
 import subprocess
 import venv
@@ -68,6 +69,20 @@ def test_a_shell_that_has_not_sourced_set_env(home, vendor, doctor, monkeypatch)
     assert (topic, "libneeded.so" in text, "set_env.sh" in text) == ("shell", True, True)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
     assert doctor() == {}
+
+
+def test_without_a_driver_its_stub_serves_atc_but_not_acl(home, vendor, doctor, monkeypatch):
+    monkeypatch.setattr("ctypes.util.find_library", lambda _name: None)
+    monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
+    stubs = home / f"{platform.machine()}-linux/devlib"
+    stubs.mkdir()
+    compile_library(stubs / "libascend_hal.so", "int driver(void) { return 0; }")
+    compile_library(stubs / "libascendcl.so", "")
+    code = "int driver(void);" + ACL % "return driver()"
+    for library in (vendor / PLUGIN, home / "lib64/libascendcl.so"):
+        compile_library(library, code, f"-L{stubs}", "-lascend_hal")
+    ((topic, text),) = doctor().items()
+    assert (topic, "libascend_hal.so" in text) == ("devices", True)
 
 
 def test_no_toolkit(doctor, tmp_path, monkeypatch):

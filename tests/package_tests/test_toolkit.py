@@ -1,4 +1,5 @@
 import os
+import platform
 import shlex
 import sys
 from pathlib import Path
@@ -43,6 +44,17 @@ def test_set_env_counts_unless_the_toolkit_was_moved(home, moved):
     variables = find_toolkit().environment()
     assert variables.get("EXTRA") == (None if moved else "a=b")
     assert variables["ASCEND_HOME_PATH"] == str(home)
+
+
+@pytest.mark.parametrize("driver", [None, "libascend_hal.so"])
+def test_the_drivers_stub_comes_last_and_hides_no_driver(home, monkeypatch, driver):
+    monkeypatch.setattr("ctypes.util.find_library", lambda _name: driver)
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/theirs")
+    stubs = home / f"{platform.machine()}-linux/devlib"
+    stubs.mkdir()
+    (stubs / "libascend_hal.so").touch()
+    folders = find_toolkit().environment()["LD_LIBRARY_PATH"].split(":")
+    assert folders[folders.index("/theirs") + 1 :] == ([] if driver else [str(stubs)])
 
 
 def test_another_python_must_be_the_python3_of_its_folder(home, tmp_path):
