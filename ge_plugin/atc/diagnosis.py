@@ -46,6 +46,11 @@ KNOWN_CODES = {
         "are installed; for a custom one, build its package for this chip",
     ),
     "E40021 EB0000": ("a kernel failed to compile", "run `addcustom doctor`, then " + _DETAILS),
+    "E40001": (
+        "atc refuses an environment variable, often PATH because its python3 has no libpython",
+        "name a Python that has a shared libpython with --atc-python, or add that library's folder "
+        "to LD_LIBRARY_PATH",
+    ),
     "E40020 EC0010": (
         "atc's compiler cannot import a Python module",
         f"`addcustom doctor` lists the modules; install them, {_PYTHON_FIX}",

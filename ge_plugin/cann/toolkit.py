@@ -77,7 +77,10 @@ class Toolkit:
             _prepend(variables, name, (self.home / folder for folder in folders))
         _prepend(variables, CUSTOM_OPP_PATH, vendor_dirs)
         if python is not None:
-            _prepend(variables, "PATH", [_python3_folder(python)])
+            # CANN finds its own ld.lld on PATH, and /usr/bin may hold another.
+            searched = map(Path, variables["PATH"].split(os.pathsep))
+            own = [folder for folder in searched if folder.is_relative_to(self.home)]
+            _prepend(variables, "PATH", [*own, *_python_folders(python)])
         if not for_device:
             self._add_driver_stub(variables)
         return variables
@@ -165,7 +168,7 @@ def _prepend(variables: dict[str, str], name: str, folders: Iterable[Path]) -> N
         variables[name] = os.pathsep.join(unique)
 
 
-def _python3_folder(python: Path) -> Path:
+def _python_folders(python: Path) -> list[Path]:
     # Not resolved: that would leave a virtual environment.
     python = Path(shutil.which(python) or python).expanduser().absolute()
     python3 = python.with_name("python3")
@@ -174,4 +177,7 @@ def _python3_folder(python: Path) -> Path:
             f"--atc-python got {python}, which is not the python3 of its folder. CANN looks for "
             "that name; give the interpreter of a virtual or conda environment."
         )
-    return python.parent
+    # atc asks python3-config where libpython is, and a virtual environment has none of its own.
+    if python.with_name("python3-config").exists():
+        return [python.parent]
+    return [python.parent, python.resolve().parent]

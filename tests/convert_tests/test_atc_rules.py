@@ -165,8 +165,9 @@ def test_check_prints_each_kind_of_finding():
         ("EZ3002: " + "wall " * 5000, 255, "no kernel"),
         ("Killed", 137, "memory"),
         ("E77777: novel", 255, "atc said: novel"),
+        ("E40001: Value [/bin] for environment variable [PATH] is invalid", 255, "libpython"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_failures_are_explained_briefly(output, status, words):
     message = explain(output, status, Path("atc.log"), origins=(), searched=())

@@ -1,6 +1,7 @@
 import os
 import platform
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -63,4 +64,18 @@ def test_another_python_must_be_the_python3_of_its_folder(home, tmp_path):
     with pytest.raises(UsageError, match="python3 of its folder"):
         find_toolkit().environment(python=python)
     (tmp_path / "python3").symlink_to(python)
-    assert find_toolkit().environment(python=python)["PATH"].split(":")[0] == str(tmp_path)
+    path = find_toolkit().environment(python=python)["PATH"]
+    assert shutil.which("python3", path=path) == str(tmp_path / "python3")
+
+
+def test_another_python_brings_its_config_and_hides_none_of_canns_tools(home, tmp_path):
+    base, env, ccec = tmp_path / "base", tmp_path / "env", home / "compiler/ccec_compiler/bin"
+    for program in (base / "python3", base / "python3-config", base / "ld.lld", ccec / "ld.lld"):
+        program.parent.mkdir(parents=True, exist_ok=True)
+        program.touch(0o755)
+    env.mkdir()
+    (env / "python3").symlink_to(base / "python3")
+    for folder in (base, env):
+        path = find_toolkit().environment(python=folder / "python3")["PATH"]
+        found = [shutil.which(name, path=path) for name in ("python3", "python3-config", "ld.lld")]
+        assert [Path(each).parent for each in found] == [folder, base, ccec]
