@@ -60,7 +60,9 @@ KNOWN_CODES = {
 _ADVICE = {code: advice for codes, advice in KNOWN_CODES.items() for code in codes.split()}
 # From 8.5 a title comes first, as in "Invalid_Argument(E10001): ".
 _ERROR_LINE = re.compile(r"\b(E[0-9A-Z][0-9]{4})\)?:[ \t]*(.*)")
-_STAMP = re.compile(r"^(\[PID: ?\d+\] ?)?(\d{4}-\d\d-\d\d-[\d:.]+ ?)?")
+# The cause follows this heading on a line of its own, where most releases repeat the code.
+_INNER_HEADING = re.compile(r"(E[0-9A-Z]9999): Inner Error!\s*?\n(?:\1:?|(?=[ \t]))")
+_STAMP = re.compile(r"^(\[PID: ?\d+\] ?)?(\d{4}-\d\d-\d\d-[\d:.]+ ?)?(\w*\(E\w{5}\): *)?")
 _MAX_QUOTED = 300
 
 
@@ -68,7 +70,7 @@ def explain(
     output: str, status: int, log: Path, *, origins: Collection[str], searched: Sequence[str]
 ) -> str:
     """`origins` are those that our plugin registers, and `searched` is where GE looked for it."""
-    errors = _ERROR_LINE.findall(output)
+    errors = _ERROR_LINE.findall(_INNER_HEADING.sub(r"\1: ", output))
     # An internal error usually trails, and sometimes leads, the one that says something.
     errors.sort(key=lambda error: error[0].endswith("9999"))
     if errors:

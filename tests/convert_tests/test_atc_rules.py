@@ -176,6 +176,22 @@ def test_failures_are_explained_briefly(output, status, words):
     assert len(message) < 800
 
 
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "        ",
+        "E19999  ",
+        "E19999: [PID: 7] 2025-01-01-00:00:00.000.000 ",
+        "E19999[PID: 7] 2025-01-01-00:00:00.000.000 (E19999):  ",
+    ],
+)
+def test_an_internal_error_is_quoted_by_its_cause(lead):
+    output = f"E19999: Inner Error!\n{lead}Node a has no shape\n        TraceBack:\n"
+    message = explain(output, 255, Path("atc.log"), origins=(), searched=())
+    assert "with E19999" in message
+    assert "\natc said: Node a has no shape\n" in message
+
+
 def test_every_known_code_is_documented():
     page = (Path(__file__).parents[2] / "docs/atc-errors.md").read_text(encoding="utf-8")
     assert [code for code in " ".join(KNOWN_CODES).split() if code not in page] == []
