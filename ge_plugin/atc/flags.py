@@ -51,8 +51,9 @@ def parse_flags(arguments: Sequence[str]) -> Flags:
     waiting = None
     for argument in map(str, arguments):
         if match := re.fullmatch(r"--([A-Za-z][\w.-]*)(?:=([^\0]*))?", argument):
-            flags[match[1]] = match[2]
-            waiting = match[1] if match[2] is None else None
+            name = match[1].replace("-", "_")  # as atc does
+            flags[name] = match[2]
+            waiting = name if match[2] is None else None
         elif waiting:
             flags[waiting], waiting = argument, None
         else:

@@ -141,7 +141,7 @@ def _tensor(name: str, descriptor: Any) -> OmTensor:
 def _precision(command_line: str | None) -> str | None:
     if command_line is None:
         return None
-    modes = re.findall(r"--precision_mode(?:_v2)?[= ]+(\w+)", command_line)
+    modes = re.findall(r"-precision[-_]mode(?:[-_]v2)?[= ]+(\w+)", command_line)
     return _PRECISIONS.get(modes[-1], "mixed") if modes else "fp16"  # atc's own default
 
 

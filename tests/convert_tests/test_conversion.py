@@ -128,6 +128,7 @@ def test_awkward_paths_and_external_weights(convert, tmp_path, monkeypatch):
         ({}, {"precision_mode_v2": "origin"}),
         ({"precision": "mixed"}, {"precision_mode_v2": "mixed_float16"}),
         ({"atc_args": ["--precision_mode", "force_fp16"]}, {"precision_mode": "force_fp16"}),
+        ({"atc_args": ["--precision-mode", "force_fp16"]}, {"precision_mode": "force_fp16"}),
         (
             {"target_arch": "arm64", "precision": "fp16"},
             {"precision_mode_v2": "fp16", "host_env_os": "linux", "host_env_cpu": "aarch64"},
@@ -146,6 +147,12 @@ def test_a_chip_without_a_float32_cube_keeps_only_our_operator_exact(convert, at
         convert(relu_model(), soc="310p3")
     assert last_flags(atc)["precision_mode_v2"] == "fp16"
     assert fake_atc.calls(atc)[-1]["files"] == {"keep_dtype": "OpType::AddCustom\n"}
+
+
+def test_precision_is_read_from_a_flag_spelt_with_dashes():
+    line = "atc --precision-mode-v2=origin"
+    om = om_writer.write_om("a.om", soc="", inputs=[], outputs=[], ops={}, command_line=line)
+    assert read_om(om).precision == "origin"
 
 
 def test_files_named_in_passed_flags_reach_atc(convert, atc):
@@ -191,6 +198,7 @@ def test_gears(convert):
         ({"precision": "fp8"}, "origin, fp16, mixed"),
         ({"timeout": 0}, "above 0"),
         ({"atc_args": ["--output=elsewhere"]}, "with -o"),
+        ({"atc_args": ["--soc-version=Ascend310P3"]}, "with --soc"),
         ({"atc_args": ["stray"]}, "not an atc flag"),
         ({"batch_sizes": [1, 2], "work_dir": "a b"}, "cannot work in"),
         ({"batch_sizes": [1, 2], "opp_path": "missing"}, "not a folder"),
