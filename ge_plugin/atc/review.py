@@ -1,6 +1,7 @@
 """The rules of atc's ONNX parser: what can be repaired beforehand, and what it will refuse."""
 
 import dataclasses
+import re
 from collections.abc import Iterator
 
 from ge_plugin.atc.chip_rules import documented_limits
@@ -24,6 +25,7 @@ def review(model: PreparedModel, shapes: Shapes) -> CheckReport:
             notes.append(f"convert lowers opset {version} to {LAST_OPSET}, the last that atc takes")
         except ModelError as error:
             problems.append(str(error))
+    _keep_output_names_readable(model)
     if renamed := model.renamed_nodes + name_nodes(model.proto, _names_the_parser_makes(model)):
         notes.append(f"convert renames {counted(renamed, 'node')}, as atc refuses a name clash")
     if unsettled := shapes.unsettled():
@@ -113,3 +115,11 @@ def _names_the_parser_makes(model: PreparedModel) -> set[str]:
         used = (name for node in body.node for name in node.input) if scope.parent else ()
         names.update(name for name in used if scope.owner_of(name) is not scope)
     return names
+
+
+def _keep_output_names_readable(model: PreparedModel) -> None:
+    """An .om calls an output "<node>:<index>:<name>", so its node must not look like that too."""
+    outputs = {value.name for value in model.proto.graph.output}
+    for node in model.proto.graph.node:
+        if outputs.intersection(node.output):
+            node.name = re.sub(r":(?=\d+(:|$))", "_", node.name)

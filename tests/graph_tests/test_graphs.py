@@ -150,7 +150,7 @@ def test_external_weights_under_a_path_that_atc_refuses(route, tmp_path):
 
 
 def test_outputs_keep_their_names(route):
-    nodes = [add_custom("x", "y", "sum:0"), add_custom("sum:0", "y", "again")]
+    nodes = [add_custom("x", "y", "sum:0", "sum:0"), add_custom("sum:0", "y", "again", "a:1:b")]
     inputs = [value("x", shape=[8]), value("y", shape=[8])]
     om = route.convert(make_model(nodes, inputs, [value("again"), value("sum:0")]))
     x, y = random_array([8]), random_array([8], seed=1)

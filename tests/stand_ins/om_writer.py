@@ -62,6 +62,7 @@ def write_om(
     host_arch=None,
     payload=b"",
     command_line=None,
+    producers=None,
 ):
     """`payload` may be a byte count, which makes a sparse file."""
     # As in CANN 8 files, "index" is compressed: entry 130 of the table is digits 3 and 1.
@@ -77,7 +78,9 @@ def write_om(
         "host_env_cpu": host_arch,
         "atc_cmdline": command_line,
         "attr_name_enum": names,
-        "attr_model_out_nodes_name": [f"node{n}:0:{each[0]}" for n, each in enumerate(outputs)],
+        "attr_model_out_nodes_name": [
+            f"{(producers or {}).get(name, 'node')}:0:{name}" for name, _, _ in outputs
+        ],
     }
     model = field(7, graph)
     model += b"".join(attribute(11, key, value) for key, value in attributes.items() if value)
@@ -165,6 +168,7 @@ def write_runnable(
         host_arch=host_arch,
         payload=notes + b"\n" + model.SerializeToString(),
         command_line=command_line,
+        producers={name: node.name for node in model.graph.node for name in node.output},
     )
 
 
