@@ -31,7 +31,7 @@ class OmBackend:
             with context.entered():
                 model_id = _load_for_device(context, path, info.soc, soc_name(context.acl))
                 self._model = model = LoadedModel(context.acl, context.resources, model_id)
-                self._shapes = shapes_of(model)
+                self._shapes = shapes_of(model, path)
         except BaseException:
             context.close()
             raise

@@ -3,10 +3,12 @@
 import ctypes
 import itertools
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from ge_plugin.acl.binding import ALL_INPUTS, aclmdlBatch, aclmdlIODims, aclmdlIODimsRange
 from ge_plugin.acl.model import LoadedModel, Port, Shape
 from ge_plugin.errors import ModelError, UsageError
+from ge_plugin.om.summary import read_gear_order
 from ge_plugin.tensors import format_shape
 
 Shapes = tuple[Shape, ...]  # one for each input, or for each output
@@ -35,8 +37,12 @@ class FixedShapes:
 
 
 class Gears(FixedShapes):
-    def __init__(self, model: LoadedModel, gear_input: Port) -> None:
+    def __init__(self, model: LoadedModel, gear_input: Port, order: Sequence[str]) -> None:
         super().__init__(model)
+        # A dimension gear holds every dimension of these inputs, end to end.
+        self._order = [
+            self._names.index(name) for name in order or self._names if name in self._names
+        ]
         self._target = (model.id, model.input_data.handle, gear_input.index)
         self._batches = self._batch_gears()
         self._gears = list(self._batches) or self._dimension_gears()
@@ -62,7 +68,7 @@ class Gears(FixedShapes):
         if self._batches:
             self._model.acl.call("aclmdlSetDynamicBatchSize", *self._target, self._batches[shapes])
         else:
-            sizes = list(itertools.chain(*shapes))
+            sizes = [size for index in self._order for size in shapes[index]]
             gear = aclmdlIODims(dimCount=len(sizes), dims=tuple(sizes))
             self._model.acl.call("aclmdlSetInputDynamicDims", *self._target, gear)
 
@@ -103,9 +109,13 @@ class Gears(FixedShapes):
             return []
         found = (aclmdlIODims * count.value)()
         acl.call("aclmdlGetInputDynamicDims", *where, found, count)
-        # A gear lists every dimension of every input, end to end.
-        ends = list(itertools.accumulate(map(len, self.input_dims), initial=0))
-        return [tuple(gear.shape[a:b] for a, b in itertools.pairwise(ends)) for gear in found]
+        return [self._split(gear.shape) for gear in found]
+
+    def _split(self, gear: Shape) -> Shapes:
+        shapes, sizes = list(self.input_dims), iter(gear)
+        for index in self._order:
+            shapes[index] = tuple(itertools.islice(sizes, len(shapes[index])))
+        return tuple(shapes)
 
 
 class Ranges(FixedShapes):
@@ -142,9 +152,9 @@ class Ranges(FixedShapes):
         return [(low, high) for low, high in found.range[: found.rangeCount]]
 
 
-def shapes_of(model: LoadedModel) -> FixedShapes:
+def shapes_of(model: LoadedModel, path: Path) -> FixedShapes:
     if model.gear_input is not None:
-        return Gears(model, model.gear_input)
+        return Gears(model, model.gear_input, read_gear_order(path))
     if any(size < 0 for port in model.inputs + model.outputs for size in port.dims):
         return Ranges(model)
     return FixedShapes(model)

@@ -4,13 +4,15 @@ import dataclasses
 import os
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from google.protobuf.message import DecodeError
 
 from ge_plugin.errors import ModelError
+from ge_plugin.om.attributes import OpAttributes
 from ge_plugin.om.container import Container, FormatError, read_container
 from ge_plugin.om.schema import DTYPES, ModelDef
 
@@ -23,6 +25,7 @@ _PRECISIONS = {
     "fp16": "fp16",
     "force_fp16": "fp16",
 }
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,21 @@ class OmInfo:
 
 def read_om(path: str | os.PathLike[str]) -> OmInfo:
     """Describe an .om. Only its graphs are read, however large its weights."""
-    path = Path(path).expanduser()
+    return _read(Path(path).expanduser(), _summarise)
+
+
+def read_gear_order(path: Path) -> list[str]:
+    """The inputs whose dimensions make up a gear, in the order that atc was given them."""
+    return _read(path, _gear_order)
+
+
+def _read(path: Path, interpret: Callable[[Container], _Result]) -> _Result:
     if not path.is_file():
         state = "is not a file" if path.exists() else "does not exist"
         raise ModelError(f"{path} {state}; give the path of an .om")
     try:
         with path.open("rb") as file:
-            return _summarise(read_container(file, path.stat().st_size))
+            return interpret(read_container(file, path.stat().st_size))
     except FormatError as error:
         raise ModelError(f"{path} {error}") from error
     except DecodeError as error:
@@ -77,16 +88,13 @@ def _summarise(container: Container) -> OmInfo:
     def text(key: str) -> str | None:
         return (_text(attributes[key].s) or None) if key in attributes else None
 
-    def texts(key: str) -> list[bytes]:
-        return list(attributes[key].list.s) if key in attributes else []
-
     # A subgraph of the first model comes again as a model of its own.
     graphs = {graph.name: graph for model in reversed(models) for graph in model.graph}
     ops = Counter(_text(op.type) for graph in graphs.values() for op in graph.op)
     return OmInfo(
         soc=text("soc_version"),
-        inputs=_inputs(root, texts("attr_name_enum")),
-        outputs=_outputs(root, texts("attr_model_out_nodes_name")),
+        inputs=_inputs(root, _op_attributes(models[0])),
+        outputs=_outputs(root, _texts(models[0], b"attr_model_out_nodes_name")),
         ops=dict(sorted(ops.items(), key=lambda item: (-item[1], item[0]))),
         atc_version=text("atc_version"),
         host_arch=text("host_env_cpu"),
@@ -95,24 +103,33 @@ def _summarise(container: Container) -> OmInfo:
     )
 
 
-def _inputs(graph: Any, attribute_names: list[bytes]) -> list[OmTensor]:
-    keys = {b"index"}
-    if b"index" in attribute_names:
-        keys.add(_compressed_key(attribute_names.index(b"index")))
+def _texts(model: Any, key: bytes) -> list[bytes]:
+    return next((list(each.value.list.s) for each in model.attr if each.key == key), [])
+
+
+def _op_attributes(model: Any) -> OpAttributes:
+    return OpAttributes(_texts(model, b"attr_name_enum"), _texts(model, b"attr_value_enum"))
+
+
+def _inputs(graph: Any, attributes: OpAttributes) -> list[OmTensor]:
     found: list[tuple[int, OmTensor]] = []
     for op in graph.op:
         if op.type in _INPUT_TYPES and op.output_desc and _text(op.name) != GEAR_INPUT:
-            index = next((each.value.i for each in op.attr if each.key in keys), len(found))
-            found.append((index, _tensor(_text(op.name), op.output_desc[0])))
+            tensor = _tensor(_text(op.name), op.output_desc[0])
+            # With gears, the descriptor has the largest one's sizes in place of the -1s.
+            if (open_dims := attributes.find(op, b"_mbatch_origin_input_dims")) is not None:
+                tensor = dataclasses.replace(tensor, shape=list(open_dims.list.i))
+            index = attributes.find(op, b"index")
+            found.append((len(found) if index is None else index.i, tensor))
     return [tensor for _, tensor in sorted(found, key=lambda pair: pair[0])]
 
 
-def _compressed_key(index: int) -> bytes:
-    """A zero byte, then the index in base 127, lowest digit first, each digit plus one."""
-    digits = [0, index % 127 + 1]
-    while index := index // 127:
-        digits.append(index % 127 + 1)
-    return bytes(digits)
+def _gear_order(container: Container) -> list[str]:
+    model = ModelDef.FromString(container.model_defs[0])
+    attributes = _op_attributes(model)
+    cases = (op for graph in model.graph[:1] for op in graph.op if op.type == b"Case")
+    orders = (attributes.strings(op, b"user_designate_shape_order") for op in cases)
+    return [_text(name) for name in next(filter(None, orders), [])]
 
 
 def _outputs(graph: Any, recorded_names: list[bytes]) -> list[OmTensor]:

@@ -7,7 +7,7 @@ from onnx import helper
 from stand_ins import fake_acl, om_writer
 from support import DTYPES, add_custom, add_model, assert_same_bits, make_model, value
 
-from ge_plugin import GePluginError, InferenceSession, ModelError, UsageError
+from ge_plugin import GePluginError, InferenceSession, ModelError, UsageError, read_om
 
 SOC = "Ascend910B4"
 
@@ -44,6 +44,20 @@ def test_dimension_gears_span_all_inputs(fake, tmp_path):
         for rows, columns in ((3, 2), (1, 4)):
             x = np.arange(rows * columns, dtype="float32").reshape(rows, columns)
             assert_adds(session, {"x": x, "y": x[0]})
+
+
+def test_dimension_gears_follow_the_order_that_atc_was_given(fake, tmp_path):
+    path = om_writer.write_runnable(
+        tmp_path / "a.om",
+        add_model(["a", "b"], ["b"]),
+        soc=SOC,
+        input_shapes={"y": [-1], "x": [-1, -1]},
+        dim_gears=[[4, 1, 4], [2, 3, 2]],
+    )
+    assert [each.shape for each in read_om(path).inputs] == [[-1, -1], [-1]]
+    x = np.arange(6, dtype="float32").reshape(3, 2)
+    with InferenceSession(path) as session:
+        assert_adds(session, {"x": x, "y": x[0]})
 
 
 def test_a_dynamic_output_needs_no_size(fake, tmp_path):

@@ -145,9 +145,9 @@ class FakeAcl:
             self._put(model, OUTPUTS, largest.shape, name, dtype, largest.nbytes)
         for batch in runnable.batch_gears or []:
             self._put(model, BATCHES, [batch])
-        for gear, arrays in zip(gears, results, strict=True):
+        for gear, arrays in zip(runnable.gears, results, strict=True):
             if runnable.dim_gears:
-                self._put(model, DIM_GEARS, [size for shape in gear for size in shape])
+                self._put(model, DIM_GEARS, [size for shape in gear.values() for size in shape])
             for array in arrays:
                 self._put(model, GEAR_OUTPUTS, array.shape)
 
@@ -179,9 +179,4 @@ def byte_size(dims, dtype):
 
 def gear_shapes(runnable):
     """For each gear, the shape of each input."""
-    open_count = sum(dims.count(-1) for _, _, dims in runnable.inputs)
-    gears = runnable.dim_gears or [[batch] * open_count for batch in runnable.batch_gears or []]
-    return [
-        [[next(values) if size == -1 else size for size in dims] for _, _, dims in runnable.inputs]
-        for values in map(iter, gears)
-    ]
+    return [[gear.get(name, dims) for name, _, dims in runnable.inputs] for gear in runnable.gears]

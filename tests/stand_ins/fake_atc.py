@@ -231,7 +231,7 @@ def read_shapes(flags, graph):
         require(name in given or -1 not in dims, "E10001", f"[{name}] needs --input_shape.")
         require(name in given or dims or not geared, "E10001", f"Scalar [{name}] is not listed.")
         require(not dims or len(dims) == len(shapes[name]), "E19999", f"Rank of [{name}] differs.")
-    return shapes, [size for shape in given.values() for size in shape]
+    return given | shapes, [size for shape in given.values() for size in shape]
 
 
 def read_gears(flags, shapes, sizes):

@@ -36,7 +36,7 @@ def field(number, value):
 
 def attribute(number, key, value):
     if isinstance(value, list):
-        encoded = field(1, b"".join(field(2, each) for each in value))
+        encoded = field(1, b"".join(field(3 if isinstance(x, int) else 2, x) for x in value))
     else:
         encoded = field(3 if isinstance(value, int) else 2, value)
     return field(number, field(1, key) + field(2, encoded))
@@ -63,13 +63,25 @@ def write_om(
     payload=b"",
     command_line=None,
     producers=None,
+    largest_gear=None,
 ):
-    """`payload` may be a byte count, which makes a sparse file."""
+    """`payload` may be a byte count, which makes a sparse file.
+
+    `largest_gear` has the shapes of the inputs of --input_shape, in its order.
+    """
     # As in CANN 8 files, "index" is compressed: entry 130 of the table is digits 3 and 1.
     names = [f"unused{number}" for number in range(130)] + ["index"]
+    names += ["_mbatch_origin_input_dims", "user_designate_shape_order"]
+    geared = largest_gear or {}
+    strings = sorted(geared)
     graph = field(1, "root")
     for index, (name, dtype, shape) in reversed(list(enumerate(inputs))):
-        graph += op(name, "Data", attribute(10, b"\0\4\2", index) + descriptor(34, dtype, shape))
+        rest = attribute(10, b"\0\4\2", index) + descriptor(34, dtype, geared.get(name, shape))
+        if geared.get(name, shape) != shape:
+            rest += attribute(10, b"\0\5\2", shape)
+        graph += op(name, "Data", rest)
+    if geared:
+        graph += op("case", "Case", attribute(10, b"\0\6\2", [*map(strings.index, geared)]))
     graph += b"".join(op(f"{kind}{n}", kind) for kind, count in ops.items() for n in range(count))
     results = b"".join(descriptor(33, dtype, shape) for _, dtype, shape in outputs)
     graph += op("Node_Output", "NetOutput", results)
@@ -78,6 +90,7 @@ def write_om(
         "host_env_cpu": host_arch,
         "atc_cmdline": command_line,
         "attr_name_enum": names,
+        "attr_value_enum": strings,
         "attr_model_out_nodes_name": [
             f"{(producers or {}).get(name, 'node')}:0:{name}" for name, _, _ in outputs
         ],
@@ -123,6 +136,19 @@ def describe(value):
     return value.name, dtypes.to_numpy(tensor.elem_type).name, shape
 
 
+def gear_shapes(input_shapes, batch_gears, dim_gears):
+    """For each gear, the shapes of the inputs of --input_shape, in its order."""
+    open_count = sum(list(dims).count(-1) for dims in input_shapes.values())
+    gears = dim_gears or [[batch] * open_count for batch in batch_gears or []]
+    return [
+        {
+            name: [next(values) if size == -1 else size for size in dims]
+            for name, dims in input_shapes.items()
+        }
+        for values in map(iter, gears)
+    ]
+
+
 def write_runnable(
     path,
     model,
@@ -156,7 +182,8 @@ def write_runnable(
     inferred = onnx.shape_inference.infer_shapes(model, data_prop=True)
     outputs = [describe(value) for value in inferred.graph.output]
 
-    notes = json.dumps([soc, inputs, outputs, batch_gears, dim_gears]).encode()
+    gears = gear_shapes(input_shapes, batch_gears, dim_gears)
+    notes = json.dumps([soc, inputs, outputs, batch_gears, dim_gears, gears]).encode()
     open_sizes = any(-1 in sizes(dims) for _, _, dims in inputs)
     return write_om(
         path,
@@ -169,6 +196,7 @@ def write_runnable(
         payload=notes + b"\n" + model.SerializeToString(),
         command_line=command_line,
         producers={name: node.name for node in model.graph.node for name in node.output},
+        largest_gear=max(gears, key=lambda gear: [*gear.values()], default=None),
     )
 
 
@@ -179,6 +207,7 @@ class Runnable:
     outputs: list
     batch_gears: list | None
     dim_gears: list | None
+    gears: list
     evaluator: ReferenceEvaluator
 
     def run(self, arrays):
@@ -191,7 +220,7 @@ def read_runnable(path):
     data = Path(path).read_bytes()
     (payload_bytes,) = struct.unpack_from("<Q", data, 256 + 8 + 24 + 16)
     notes, _, model = data[len(data) - payload_bytes :].partition(b"\n")
-    soc, inputs, outputs, batch_gears, dim_gears = json.loads(notes)
+    soc, inputs, outputs, batch_gears, dim_gears, gears = json.loads(notes)
     return Runnable(
         soc,
         [
@@ -201,5 +230,6 @@ def read_runnable(path):
         [(f"node{n}:0:{name}", dtype, dims) for n, (name, dtype, dims) in enumerate(outputs)],
         batch_gears,
         dim_gears,
+        gears,
         ReferenceEvaluator(onnx.load_from_string(model)),
     )
