@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from onnx_export.model_io import ModelLike
 # Each serves as both rtol and atol. They allow for a whole network's rounding, not one node's.
 _TOLERANCES = {"float16": 1e-2, "bfloat16": 5e-2}
 _FULL_PRECISION_TOLERANCE = 1e-4
+_CONVOLUTION = re.compile(r"Conv\dD|Deconvolution")
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,10 @@ def verify_om(
         dtypes = {spec.name: spec.dtype for spec in host.get_inputs()}
         same = {name: feed.astype(dtypes[name], copy=False) for name, feed in feeds.items()}
         expected = host.run(names, complete_feeds(host.get_inputs(), same, seed=seed))
+    # Even in origin precision, atc gives a float32 convolution HF32, which has 11 bits of mantissa.
+    precision = "mixed" if any(map(_CONVOLUTION.search, info.ops)) else info.precision
     verdicts = [
-        judge_output(*output, precision=info.precision, rtol=rtol, atol=atol)
+        judge_output(*output, precision=precision, rtol=rtol, atol=atol)
         for output in zip(names, found, expected, strict=True)
     ]
     return OmReport(soc, info.precision, verdicts, {name: x.shape for name, x in feeds.items()})

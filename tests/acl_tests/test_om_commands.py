@@ -85,6 +85,13 @@ def test_float16_rounding_passes_only_where_it_is_allowed(
     assert ("beyond tolerance" in output) == bool(status)
 
 
+@pytest.mark.parametrize(("op_type", "tolerance"), [("Conv2D", 1e-2), ("MatMulV2", 1e-4)])
+def test_the_default_allows_for_hf32_in_convolutions(fake, tmp_path, model, op_type, tolerance):
+    om = write(tmp_path, ops={op_type: 1}, command_line="atc --precision_mode_v2=origin")
+    report = json.loads(invoke("verify", model, "--om", om, "--json"))
+    assert (report["precision"], report["outputs"][0]["rtol"]) == ("origin", tolerance)
+
+
 def test_verify_takes_the_chip_from_the_om(stand_in_library, tmp_path, model):
     with fake_acl.installed(stand_in_library, soc="Ascend910B1"):
         om = write(tmp_path, soc="Ascend910B1")
