@@ -15,6 +15,7 @@ from onnx_export.errors import OnnxExportError
 from onnx_export.inference import infer_shapes
 from onnx_export.model_io import PathLike, atomic_output, save_model
 from onnx_export.selection import DTypes
+from onnx_export.torch import arguments
 from onnx_export.torch.definition import OperandError, dtype_name
 from onnx_export.torch.torchscript import export_traced
 from onnx_export.torch.translation import translation_table
@@ -67,8 +68,11 @@ def export(
             f"Expected args to be a tensor or a tuple of the module's arguments, found "
             f"{type(args).__name__}. Pass keyword arguments as kwargs."
         )
+    args, kwargs = tuple(args), kwargs or {}
+    if isinstance(module, torch.nn.Module):
+        dynamic_shapes = arguments.aligned(dynamic_shapes, arguments.by_name(module, args, kwargs))
     options: dict[str, Any] = {
-        "kwargs": kwargs or {},
+        "kwargs": kwargs,
         "dynamic_shapes": dynamic_shapes,
         "input_names": _listed(input_names),
         "output_names": _listed(output_names),
@@ -77,7 +81,7 @@ def export(
     path = Path(path).absolute()
     with atomic_output(path) as staged:
         raw = Path(tempfile.mkdtemp(dir=staged.parent), path.name)
-        _run_exporter(module, tuple(args), raw, dynamo, options)
+        _run_exporter(module, args, raw, dynamo, options)
         result = rewrite.replace_adds(
             raw, dtypes=_named(dtypes), include=None if replace_adds else (), fallback=fallback
         )
@@ -115,7 +119,8 @@ def _run_exporter(
         if dynamo:
             torch.onnx.export(
                 module,
-                args,
+                # Without kwargs, a dict in the last place is taken for them.
+                args if options["kwargs"] else (*args, {}),
                 path,
                 dynamo=True,
                 custom_translation_table=translation_table(),

@@ -1,6 +1,5 @@
 """Giving the TorchScript exporter the options of the default one."""
 
-import inspect
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ import torch
 
 from onnx_export.errors import OnnxExportError
 from onnx_export.model_io import load_model, save_model
+from onnx_export.torch.arguments import by_name
 
 
 def export_traced(
@@ -28,14 +28,15 @@ def export_traced(
     names = list(input_names or ())
     names += [name for name, _ in inputs[len(names) :]]
     axes = {name: _axes(name, spec) for name, (_, spec) in zip(names, inputs, strict=False)}
+    if not isinstance(module, torch.jit.ScriptModule):
+        module, args, kwargs = _positional(module, list(kwargs)), (*args, *kwargs.values()), {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # The caller chose this exporter.
         torch.onnx.export(
             module,
-            # A dict in the last place would be taken for keyword arguments.
-            (*args, {}) if args and isinstance(args[-1], dict) else args,
+            args,
             str(path),
-            kwargs=kwargs,
+            kwargs=kwargs,  # Even if empty, or a dict that ends args would be taken for it.
             dynamo=False,
             input_names=names,
             dynamic_axes=axes,
@@ -46,20 +47,28 @@ def export_traced(
     save_model(model, path)
 
 
+def _positional(module: torch.nn.Module, keywords: list[str]) -> torch.nn.Module:
+    """Return a shallow copy whose `forward` takes these keywords as its last positional arguments.
+
+    The exporter passes every parameter by position, and turns numeric defaults into inputs.
+    """
+
+    def forward(*values: Any) -> Any:
+        split = len(values) - len(keywords)
+        return module.forward(*values[:split], **dict(zip(keywords, values[split:], strict=True)))
+
+    copy = object.__new__(type(module))  # copy.copy refuses a parametrized module.
+    vars(copy).update(vars(module), forward=forward)
+    return copy
+
+
 def _inputs(
     module: torch.nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any], dynamic_shapes: Any
 ) -> Iterator[tuple[str, Any]]:
     """Yield the name of each graph input, and its entry in `dynamic_shapes`."""
-    if isinstance(module, torch.jit.ScriptModule) and not kwargs:
-        schema = module.forward.schema  # type: ignore[attr-defined]
-        parameters = [argument.name for argument in schema.arguments[1:]]
-        arguments = dict(zip(parameters, args, strict=False))
-    else:
-        arguments = inspect.signature(module.forward).bind(*args, **kwargs).arguments
+    arguments = by_name(module, args, kwargs)
     if isinstance(dynamic_shapes, list | tuple) and len(dynamic_shapes) == len(arguments):
-        # Like torch.export, take keyword arguments in the order in which they were given.
-        order = [*(name for name in arguments if name not in kwargs), *kwargs]
-        dynamic_shapes = dict(zip(order, dynamic_shapes, strict=False))
+        dynamic_shapes = dict(zip(arguments, dynamic_shapes, strict=True))
     for name, value, spec in _children("the arguments", arguments, dynamic_shapes):
         yield from _leaves(name, value, spec)
 

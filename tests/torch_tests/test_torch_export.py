@@ -175,6 +175,55 @@ def test_nested_and_keyword_arguments_keep_their_dynamic_sizes(dynamo, path):
     assert found == {"pair_0": ["N", 1, 4], "pair_1": [3, 4], "scale": [4]}
 
 
+def input_shapes(model):
+    return [(value.name, annotation(model, value.name)[1]) for value in model.graph.input]
+
+
+@both_exporters
+def test_dynamic_shapes_may_come_in_any_order_and_count_axes_from_the_end(dynamo, path):
+    shapes = {"y": {-2: "rows"}, "x": {0: "N"}}
+    result = export(Sum(), operands(), path, dynamic_shapes=shapes, dynamo=dynamo)
+    assert input_shapes(result.model) == [("x", ["N", 1, 4]), ("y", ["rows", 4])]
+
+
+@both_exporters
+@pytest.mark.parametrize("axis", [2, -3, "rows"])
+def test_an_axis_that_the_tensor_lacks_is_refused(axis, dynamo, path):
+    with pytest.raises(OnnxExportError, match=f"axis {axis!r} for y, which has rank 2"):
+        export(Sum(), operands(), path, dynamic_shapes=(None, {axis: "N"}), dynamo=dynamo)
+
+
+@both_exporters
+def test_defaults_stay_constants_and_keywords_keep_their_names(dynamo, path):
+    class Scaled(torch.nn.Module):
+        def forward(self, x, scale=2.0, y=None, *, z):
+            return add_custom(x * scale, y) - z
+
+    (x, y), z = operands(), torch.randn(4)
+    shapes = {"x": {0: "N"}, "y": {0: "rows"}, "z": None}
+    options = {"kwargs": {"z": z, "y": y}, "dynamic_shapes": shapes, "dynamo": dynamo}
+    result = export(Scaled(), x, path, **options)
+    assert input_shapes(result.model) == [("x", ["N", 1, 4]), ("z", [4]), ("y", ["rows", 4])]
+    np.testing.assert_array_equal(run(path, x=x, y=y, z=z), x * 2 + y - z)
+
+
+@both_exporters
+def test_the_last_argument_may_be_a_dict(dynamo, path):
+    class Keyed(torch.nn.Module):
+        def forward(self, pair):
+            return add_custom(pair["x"], pair["y"])
+
+    pair, shapes = dict(zip("xy", operands(), strict=True)), ({"y": None, "x": {0: "N"}},)
+    result = export(Keyed(), (pair,), path, dynamic_shapes=shapes, dynamo=dynamo)
+    assert input_shapes(result.model) == [("pair_x", ["N", 1, 4]), ("pair_y", [3, 4])]
+
+
+@both_exporters
+def test_a_missing_argument_is_named(dynamo, path):
+    with pytest.raises(OnnxExportError, match=r"forward\(x, y\): missing .*'y'"):
+        export(Sum(), torch.ones(2), path, dynamo=dynamo)
+
+
 @both_exporters
 def test_bad_operands_raise_the_operators_own_error(dynamo, path):
     with pytest.raises(OnnxExportError, match=r"^add_custom takes tensors of one dtype"):
