@@ -28,8 +28,17 @@ def add_custom(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """Return `x + y`, broadcast, as a new contiguous tensor. Both have one dtype and device."""
     if not torch.jit.is_scripting():  # type: ignore[attr-defined]
         _require_plain_tensors(x, y)
+        if _under_func_grad():
+            return _transformable_add(x, y)
     result: torch.Tensor = torch.ops.custom.add_custom(x, y)
     return result
+
+
+def _under_func_grad() -> bool:
+    if torch.compiler.is_compiling():  # The compiler cannot trace the query below.
+        return False
+    transforms = torch._C._functorch.get_interpreter_stack() or ()
+    return any(each.key() == torch._C._functorch.TransformType.Grad for each in transforms)
 
 
 def _require_plain_tensors(x: torch.Tensor, y: torch.Tensor) -> None:
@@ -122,10 +131,39 @@ def _backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ..
     )
 
 
+class _Transformable(torch.autograd.Function):
+    """The same gradient for `torch.func`, which cannot use one from `register_autograd`."""
+
+    generate_vmap_rule = True
+    setup_context = staticmethod(_save_shapes)
+    backward = staticmethod(_backward)
+
+    @staticmethod
+    def forward(x: torch.Tensor, y: torch.Tensor) -> Any:
+        return torch.ops.custom.add_custom(x, y)
+
+
+_transformable_add: Callable[..., torch.Tensor] = _Transformable.apply
+
+
+def _batched(
+    _info: object, axes: tuple[int | None, ...], *operands: torch.Tensor
+) -> tuple[torch.Tensor, int]:
+    """Add a whole batch of `vmap` in one launch, with its axis ahead of all that broadcast."""
+    x, y = (
+        operand.unsqueeze(0) if axis is None else operand.movedim(axis, 0)
+        for operand, axis in zip(operands, axes, strict=True)
+    )
+    while x.dim() != y.dim():
+        x, y = (x.unsqueeze(1), y) if x.dim() < y.dim() else (x, y.unsqueeze(1))
+    return torch.ops.custom.add_custom(x, y), 0
+
+
 torch.library.define(NAME, "(Tensor x, Tensor y) -> Tensor", tags=[torch.Tag.pt2_compliant_tag])
 # A kernel registered for a device takes precedence over this one.
 torch.library.impl(NAME, "default", _no_kernel)
 torch.library.register_fake(NAME, _fake)
 torch.library.register_autograd(NAME, _backward, setup_context=_save_shapes)
+torch.library.register_vmap(NAME, _batched)
 for _key in _AUTOCAST_KEYS:
     torch.library.impl(NAME, _key, functools.partial(_autocast, _key))

@@ -38,6 +38,46 @@ def test_first_and_second_gradients_are_those_of_torch_add(shapes):
     torch.testing.assert_close(gradients(add_custom), gradients(torch.add), rtol=0, atol=0)
 
 
+@pytest.mark.parametrize(
+    ("shapes", "axes"),
+    [
+        (((5, 3), (5, 3)), (0, 0)),
+        (((5,), (2, 3)), (0, None)),
+        (((2, 1), (3, 5)), (None, 1)),
+        (((3, 5), (4, 5, 1)), (1, 1)),
+    ],
+    ids=str,
+)
+def test_vmap_is_one_launch(shapes, axes, launches):
+    inputs = operands(shapes)
+    results = [torch.vmap(add, axes)(*inputs) for add in (add_custom, torch.add)]
+    torch.testing.assert_close(*results, rtol=0, atol=0)
+    torch.testing.assert_close(*(torch.autograd.grad(z.square().sum(), inputs) for z in results))
+    assert launches() == {"float32": 1}
+
+
+TRANSFORMS = {
+    "grad": lambda f: torch.func.grad(f, (0, 1)),
+    "per-sample grad": lambda f: torch.vmap(torch.func.grad(f, 1), (0, None)),
+    "grad of vmap": lambda f: torch.func.grad(lambda *xy: torch.vmap(f, (0, None))(*xy).sum(), 1),
+    "second derivative": lambda f: torch.func.jacrev(torch.func.jacrev(f)),
+    "compiled vmap": lambda f: torch.compile(
+        torch.vmap(f, (0, None)), backend="aot_eager", fullgraph=True
+    ),
+    "functionalize": torch.func.functionalize,
+}
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS)
+def test_function_transforms_give_what_they_give_for_torch_add(transform, launches):
+    def transformed(add):
+        function = TRANSFORMS[transform](lambda x, y: add(x, y).pow(3).sum())
+        return function(*operands([(5, 1, 4), (3, 4)]))
+
+    torch.testing.assert_close(transformed(add_custom), transformed(torch.add))
+    assert launches() == {"float32": 1}
+
+
 def test_one_compiled_graph_trains_at_every_batch_size(launches):
     from torch._dynamo.testing import CompileCounterWithBackend
 
