@@ -24,7 +24,11 @@ def infer_shapes(model: ModelLike) -> onnx.ModelProto:
     shapes = (shape for addition in additions for site in addition.sites for shape in site.shapes)
     lengths = (shape[0] for shape in shapes if shape and len(shape) == 1)
     follow_values = all(isinstance(n, str) or n <= _MAX_VECTOR_FOLLOWED for n in lengths)
-    inferred = infer(make_skeleton(loaded), strict=True, follow_values=follow_values)
+    try:
+        inferred = infer(make_skeleton(loaded), strict=True, follow_values=follow_values)
+    except OnnxExportError:
+        # Following values, onnx fails on valid models too, as when two branches reuse a name.
+        inferred = infer(make_skeleton(loaded), strict=True, follow_values=False)
     _copy_annotations(inferred.graph, loaded.proto.graph, "output", "value_info")
     return loaded.proto
 

@@ -84,3 +84,10 @@ def test_minus_one_is_an_unknown_size():
     graph = infer_shapes(model).graph
     assert annotation(graph, "z")[1] == [2, 3]
     assert graph.input == model.graph.input
+
+
+def test_sibling_branches_may_give_their_sums_one_name():
+    model = parse("""g(bool c, float[2] x, float[2] y) => (z) { z = If(c) <
+        then_branch = a() => (t) { t = custom.AddCustom(x, x) },
+        else_branch = b() => (t) { t = custom.AddCustom(y, y) }> }""")
+    assert annotation(infer_shapes(model).graph, "z") == (TensorProto.FLOAT, [2])
