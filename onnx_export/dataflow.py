@@ -68,15 +68,15 @@ class Dataflow:
         }
         for node, scope in self.nodes:
             self._add(node, scope)
-        from_shapes = _reachable(self._measured, self._users)
-        self._shape_arithmetic = from_shapes & _reachable(self._used_as_shape, self._sources)
+        foldable = _reachable(self._measured, self._users) | self._constants
+        self._shape_arithmetic = foldable & _reachable(self._used_as_shape, self._sources)
 
     def is_constant(self, name: str, scope: Scope) -> bool:
         """Say whether the value is an initializer or a Constant, or is computed from those."""
         return _value(name, scope) in self._constants
 
     def is_shape_arithmetic(self, name: str, scope: Scope) -> bool:
-        """Say whether the value comes from Shape or Size and goes on to decide a shape."""
+        """Say whether the value is constant or comes from Shape or Size, and decides a shape."""
         return _value(name, scope) in self._shape_arithmetic
 
     def _add(self, node: onnx.NodeProto, scope: Scope) -> None:

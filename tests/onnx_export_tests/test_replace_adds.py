@@ -136,6 +136,14 @@ def test_shape_arithmetic_is_left_but_other_integer_adds_are_not():
     assert all("shape arithmetic" in reason for reason in reasons(result).values())
 
 
+def test_a_shape_computed_from_constants_is_left():
+    model = parse("""g(float[6] x) => (float[2,3] z) <int64[2] a = {1, 2}, int64[2] b = {1, 1}> {
+        shape = Add(a, b) r = Reshape(x, shape) z = Add(r, r) }""")
+    result = rewrite(model)
+    assert result.replaced == ["z"]
+    assert "shape arithmetic" in reasons(result)["shape"]
+
+
 def test_sibling_branches_may_give_one_name_two_types():
     model = parse("""g(float[4] x, bool c) => (float[4] z) { z = If(c) <
         then_branch = a() => (float[4] t) { v = Cast<to=11>(x) d = Add(v, v) t = Cast<to=1>(d) },
