@@ -5,6 +5,7 @@ where neither can, since they are often stale. Shape arithmetic is folded on the
 that, no shape is known after a transformer's first Reshape.
 """
 
+import copy
 import math
 from collections import ChainMap
 from collections.abc import Callable, Mapping
@@ -55,7 +56,7 @@ class TypeFlow:
                 constants[tensor.name] = tensor
         types.update(input_types)
         annotations = {value.name: value.type for value in (*graph.value_info, *graph.output)}
-        for node in graph.node:
+        for node in map(self._plainly_spelt, graph.node):
             inferred = self._infer(node, types, constants)
             for name in node.output:
                 found = inferred.get(name, TypeProto())
@@ -63,6 +64,13 @@ class TypeFlow:
             if self._fold and node.op_type in _SHAPE_ARITHMETIC and not node.domain:
                 constants.update(self._evaluate(node, types, constants))
         return [types.get(value.name, value.type) for value in graph.output]
+
+    def _plainly_spelt(self, node: onnx.NodeProto) -> onnx.NodeProto:
+        """Models made for atc name the standard domain "ai.onnx", which onnx does not resolve."""
+        if node.domain == "ai.onnx" and not self._model.is_operator(node):
+            node = copy.deepcopy(node)
+            node.domain = ""
+        return node
 
     def _infer(
         self, node: onnx.NodeProto, types: _Types, constants: _Constants

@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 
 from onnx_export import fallback, opsets, weights
 from onnx_export.errors import OnnxExportError
-from onnx_export.graphs import is_add_custom, walk
+from onnx_export.graphs import STANDARD_DOMAINS, is_add_custom, walk
 from onnx_export.model_io import LoadedModel
 
 # Inference reads the values of shapes, axes, pads and scales. Larger tensors are weights.
@@ -37,6 +37,9 @@ def make_skeleton(loaded: LoadedModel) -> onnx.ModelProto:
 def infer(skeleton: onnx.ModelProto, *, strict: bool, follow_values: bool) -> onnx.ModelProto:
     """Run ONNX's inference with AddCustom standing as Add. This consumes the skeleton."""
     version = opsets.ensure_standard(skeleton)
+    for node, _ in walk(skeleton):
+        if node.domain in STANDARD_DOMAINS:  # Inference does not know it as "ai.onnx".
+            node.domain = ""
     if version < opsets.ADD_BROADCASTS_SINCE:
         # Inference, unlike the checker, lets a function use a newer opset than its model.
         opsets.import_custom(skeleton)

@@ -5,6 +5,7 @@ from support import add_custom, add_model, branching_model, function_model, make
 
 from ge_plugin import ModelError, UsageError, check
 from ge_plugin.native import Operand, default_library
+from onnx_export import replace_adds
 
 
 def test_figures_are_those_of_the_tiling_function():
@@ -91,3 +92,16 @@ def test_a_wrongly_declared_output_is_a_problem():
 def test_a_problem_names_its_node_once():
     (problem,) = check(add_model([2, 3], [4], name="sum")).problems
     assert problem.count("'sum'") == 1
+
+
+@pytest.mark.parametrize("imported", ["", "ai.onnx"])
+def test_standard_nodes_may_spell_out_their_domain(imported):
+    nodes = [
+        helper.make_node("Relu", ["x"], ["t"], domain="ai.onnx"),
+        helper.make_node("Add", ["t", "t"], ["u"], domain="ai.onnx"),
+        helper.make_node("Relu", ["u"], ["z"], domain="ai.onnx"),
+    ]
+    model = make_model(nodes, [value("x", "float16", [4])], [value("z", "float16", [4])])
+    model.opset_import[0].domain = imported
+    (node,) = check(replace_adds(model).model).nodes
+    assert (node.dtype, node.output_shapes, node.cores) == ("float16", [[4]], 1)
