@@ -195,7 +195,12 @@ class _Planner:
         if not all(each.tensor_type.elem_type for each in inputs):
             if any(each.WhichOneof("value") not in (None, "tensor_type") for each in inputs):
                 raise OperatorError("every input must be a tensor")
-            return []
+            if (signature := self._only_signature(node, inputs)) is None:
+                return []
+            inputs = [
+                helper.make_tensor_type_proto(dtype, declared_shape(each))
+                for dtype, each in zip(signature, inputs, strict=False)
+            ]
         operands = [_operand(each) for each in inputs]
         answer = self._model.library.plan(
             operands,
@@ -212,6 +217,18 @@ class _Planner:
             plan.cores, plan.ub_bytes = tiling["cores"], tiling["ub_bytes"]
             plan.tile_elements = tiling["tile_elements"]
         return [_type(output) for output in answer["outputs"]]
+
+    def _only_signature(self, node: onnx.NodeProto, inputs: list[TypeProto]) -> list[int] | None:
+        """The dtypes of all ports, if those that are known leave the operator no choice."""
+        ports = [*inputs, *(self._declared.get(name, TypeProto()) for name in node.output)]
+        known = [port.tensor_type.elem_type for port in ports]
+        signatures = self._model.library.chip(self._model.soc)["signatures"]
+        fitting = [
+            signature
+            for signature in ([*map(dtypes.from_name, names)] for names in signatures)
+            if all(found in (0, wanted) for found, wanted in zip(known, signature, strict=True))
+        ]
+        return fitting[0] if len(fitting) == 1 else None
 
 
 def _shape(value_type: TypeProto) -> Shape:

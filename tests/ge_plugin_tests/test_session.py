@@ -50,6 +50,18 @@ def test_float16_is_not_promoted_between_casts(launches):
     assert launches() == {"float16": 1}
 
 
+def test_float16_is_not_promoted_after_an_operator_that_onnx_does_not_know(launches):
+    nodes = [
+        helper.make_node("Gelu", ["x"], ["t"], domain="com.microsoft"),
+        add_custom("t", "x", "u"),
+        helper.make_node("Tanh", ["u"], ["z"]),
+    ]
+    model = make_model(nodes, [value("x", "float16", [4])], [value("z", "float16")])
+    model.opset_import.add(domain="com.microsoft", version=1)
+    run(model, x=random_array((4,), "float16"))
+    assert launches() == {"float16": 1}
+
+
 def test_model_may_be_a_path_bytes_or_proto_and_is_left_alone(tmp_path, launches):
     model = add_model(dtype="float16", name=None)
     before = copy.deepcopy(model)
