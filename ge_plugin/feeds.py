@@ -77,7 +77,11 @@ def _converted(name: str, value: Any, dtype: np.dtype[Any]) -> Array:
             array.dtype.kind in ("iuf" if is_float(dtype) else "iu") and dtype.kind not in "Ob"
         )
         if plain_numbers:
-            return np.asarray(value, dtype)
+            if dtype.kind in "iu" and array.size:  # NumPy would wrap some of these silently
+                low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+                if not low <= int(array.min()) <= int(array.max()) <= high:
+                    raise OverflowError(f"it has values outside {low} to {high}")
+            return array.astype(dtype)
     except (ValueError, TypeError, OverflowError, RuntimeError) as error:
         raise UsageError(f"input {name!r} cannot be read as a {dtype} array: {error}") from error
     if array.dtype.newbyteorder("=") == dtype or (array.dtype.kind, dtype.kind) == ("U", "O"):

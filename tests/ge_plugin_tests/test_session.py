@@ -100,6 +100,14 @@ def test_lists_and_the_other_byte_order_are_converted():
     assert z.tolist() == [[2, 3, 4.5]] * 2
 
 
+@pytest.mark.parametrize("x", [[[256]], [[-1]], [np.array([300])]], ids=str)
+def test_numbers_that_the_dtype_cannot_hold_are_refused(x):
+    model = add_model((1, 1), (1,), "uint8")
+    with pytest.raises(UsageError, match=r"input 'x' .* uint8 .* outside 0 to 255"):
+        run(model, x=x, y=[0])
+    assert run(model, x=[[255]], y=[0])[0].tolist() == [[255]]
+
+
 def test_bfloat16_mixes_with_other_dtypes():
     nodes = [add_custom("x", "x", "z"), add_custom("i", "i", "j")]
     inputs = [value("x", "bfloat16", [3]), value("i", "int32", [3])]
