@@ -30,6 +30,18 @@ def test_weights_resolve_from_the_models_folder(tmp_path):
     assert_runs(save_with_external_weights(folder / "model.onnx", WEIGHT))
 
 
+def test_a_branch_may_have_external_weights_of_its_own(tmp_path):
+    def branch(name):
+        nodes, weight = [add_custom("x", f"{name}_w", name)], {f"{name}_w": WEIGHT}
+        return make_model(nodes, [], [value(name)], weight).graph
+
+    node = helper.make_node("If", ["flag"], ["z"], then_branch=branch("a"), else_branch=branch("b"))
+    inputs = [value("x", shape=WEIGHT.shape)]
+    model = make_model([node], inputs, [value("z")], {"flag": np.array(True)})
+    onnx.save(model, tmp_path / "model.onnx", save_as_external_data=True, location="weights.bin")
+    assert_runs(tmp_path / "model.onnx")
+
+
 def test_a_cache_of_symbolic_links(tmp_path):
     blobs, snapshot = tmp_path / "blobs", tmp_path / "snapshot"
     blobs.mkdir()
