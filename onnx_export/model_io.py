@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import onnx
-from google.protobuf.message import DecodeError, EncodeError
+from google.protobuf.message import DecodeError, EncodeError, Message
 
 from onnx_export import weights
 from onnx_export.errors import OnnxExportError
@@ -176,6 +177,29 @@ def _require_complete(proto: onnx.ModelProto, source: str) -> None:
                 f"{source} is not an ONNX model, or is truncated: it has no {part}. "
                 "Export or download it again."
             )
+    for message in (proto.graph, *proto.functions, *proto.opset_import):
+        _require_utf8_names(message, source)
+
+
+def _require_utf8_names(message: Any, source: str) -> None:
+    # Protobuf gives bytes for a string that is not UTF-8. In free text that does no harm.
+    if isinstance(message, onnx.TensorProto):  # ListFields would copy its data.
+        named = [(message.DESCRIPTOR.fields_by_name["name"], message.name)]
+    else:
+        named = message.ListFields()
+    for field, value in named:
+        if field.name in ("doc_string", "metadata_props"):
+            continue
+        if field.type == field.TYPE_MESSAGE:
+            for item in [value] if isinstance(value, Message) else value:
+                _require_utf8_names(item, source)
+        elif field.type == field.TYPE_STRING:
+            for item in [value] if isinstance(value, str | bytes) else value:
+                if isinstance(item, bytes):
+                    raise OnnxExportError(
+                        f"{source} holds the name {item!r}, but ONNX names are UTF-8. Export or "
+                        "download it again, or rename that."
+                    )
 
 
 def _serialize(proto: onnx.ModelProto) -> bytes:

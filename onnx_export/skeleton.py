@@ -89,6 +89,8 @@ def _copy_fields(source: Message, target: Any) -> None:
         elif field.message_type is not None:
             for item in value:
                 _copy(item, getattr(target, field.name).add())
+        elif isinstance(value, bytes) and field.type == field.TYPE_STRING:
+            continue  # Free text that is not UTF-8, which protobuf reads but will not assign.
         elif isinstance(value, str | bytes | int | float):
             setattr(target, field.name, value)
         else:

@@ -173,3 +173,22 @@ def test_external_weights_survive_an_opset_conversion(tmp_path):
     path = save_model(restore_adds(tmp_path / "m.onnx"), tmp_path / "out/m.onnx", base_dir=tmp_path)
     onnx.checker.check_model(path, full_check=True)
     assert onnx.load(path).graph.initializer[0].raw_data == bytes(range(4))
+
+
+def in_gbk(model):
+    return model.SerializeToString().replace(b"####", "加法".encode("gbk"))
+
+
+def test_free_text_may_be_in_another_encoding():
+    model = binary()
+    model.producer_name = model.graph.doc_string = model.graph.node[0].doc_string = "####"
+    result = replace_adds(in_gbk(model))
+    assert result.replaced == ["z"]
+    assert restore_adds(result.model).SerializeToString() == in_gbk(model)
+
+
+def test_a_name_in_another_encoding_is_refused():
+    model = binary()
+    model.graph.node[0].name = "####"
+    with pytest.raises(OnnxExportError, match=r"holds the name b'.*', but ONNX names are UTF-8"):
+        replace_adds(in_gbk(model))
