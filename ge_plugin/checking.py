@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ge_plugin.atc.shapes import ShapeChoices
 
 Shape = list[int] | None  # as in GE, -1 is an unknown size; None is an unknown rank
+_Ranges = Mapping[str, tuple[list[int], list[int]]]  # a model input's smallest and largest shape
 
 
 @dataclass
@@ -101,10 +102,14 @@ def check(
 
 
 def check_prepared(
-    model: PreparedModel, input_shapes: Mapping[str, Sequence[int | None]], *, fold: bool = True
+    model: PreparedModel,
+    input_shapes: Mapping[str, Sequence[int | None]],
+    *,
+    ranges: _Ranges | None = None,
+    fold: bool = True,
 ) -> CheckReport:
     """Parse, infer and tile each node with the operator's own C++. None of atc's rules apply."""
-    planner = _Planner(model)
+    planner = _Planner(model, ranges or {})
     input_types = _input_types(model.proto.graph, input_shapes)
     if model.operator_nodes():
         TypeFlow(model, planner.infer, fold=fold).run(input_types)
@@ -127,9 +132,10 @@ def _input_types(
 
 
 class _Planner:
-    def __init__(self, model: PreparedModel) -> None:
+    def __init__(self, model: PreparedModel, ranges: _Ranges) -> None:
         self.plans: list[NodePlan] = []
         self._model = model
+        self._ranges = ranges
         self._description = model.library.describe()
         self._defined = model.value_names()
         graph = model.proto.graph
@@ -201,7 +207,10 @@ class _Planner:
                 helper.make_tensor_type_proto(dtype, declared_shape(each))
                 for dtype, each in zip(signature, inputs, strict=False)
             ]
-        operands = [_operand(each) for each in inputs]
+        operands = [
+            _operand(each, *self._ranges.get(name, ()))
+            for name, each in zip(node.input, inputs, strict=True)
+        ]
         answer = self._model.library.plan(
             operands,
             soc=self._model.soc,
@@ -236,11 +245,11 @@ def _shape(value_type: TypeProto) -> Shape:
     return None if shape is None else [size if isinstance(size, int) else -1 for size in shape]
 
 
-def _operand(value_type: TypeProto) -> Operand:
+def _operand(value_type: TypeProto, *ends: list[int]) -> Operand:
     element_type = value_type.tensor_type.elem_type
     if element_type not in dtypes.NUMPY_DTYPES:
         raise OperatorError(f"the dtype {dtypes.to_name(element_type)} is not supported")
-    return Operand(dtypes.to_numpy(element_type), _shape(value_type))
+    return Operand(dtypes.to_numpy(element_type), _shape(value_type), *ends)
 
 
 def _type(output: Json) -> TypeProto:

@@ -37,7 +37,7 @@ def review(model: PreparedModel, shapes: Shapes) -> CheckReport:
             "add one under framework/onnx_plugin. run, verify and profile work without it"
         )
     for case in shapes.cases():
-        report = check_prepared(model, case)
+        report = check_prepared(model, case, ranges=shapes.ranges())
         if not report.ok:
             break
     limits = documented_limits(model.library.chip(model.soc)["unit"], ranged=shapes.ranged)

@@ -70,6 +70,15 @@ class Shapes:
             for values in map(iter, gears)
         ]
 
+    def ranges(self) -> dict[str, tuple[list[int], list[int]]]:
+        """The smallest and largest shape of each input that has a range. -1 is no limit."""
+        ranges = {}
+        for name, shape in self.chosen.items():
+            if self.ranged and shape and None not in shape:
+                ends = [_ends(size) for size in shape if size is not None]
+                ranges[name] = [low for low, _ in ends], [high for _, high in ends]
+        return ranges
+
     def flags(self) -> dict[str, str]:
         inputs = (f"{name}:{_spell(shape)}" for name, shape in self.listed().items())
         batches, gears = self.batch_sizes, self.dim_gears
@@ -90,6 +99,10 @@ class Shapes:
     def _gears(self) -> list[list[int]]:
         """Gears of either kind, each with a value for each OPEN."""
         return self.dim_gears or [[size] * self._open_count() for size in self.batch_sizes]
+
+
+def _ends(size: Size) -> tuple[int, int]:
+    return size if isinstance(size, tuple) else (0 if size == OPEN else size, size)
 
 
 def choose_shapes(

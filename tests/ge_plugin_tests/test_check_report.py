@@ -26,6 +26,13 @@ def test_open_dimensions_wait_for_input_shapes():
     assert (node.output_shapes, node.cores) == ([[5, 3, 4]], 1)
 
 
+@pytest.mark.parametrize(("y", "fits"), [((8, 16), False), ((4, 16), True), (-1, True), (9, False)])
+def test_ranges_must_be_able_to_broadcast(y, fits):
+    report = check(add_model(("n",), ("m",)), input_shapes={"x": [(2, 4)], "y": [y]})
+    assert report.ok == fits
+    assert all("make the ranges overlap" in problem for problem in report.problems)
+
+
 def test_shapes_follow_shape_arithmetic_and_not_stale_annotations():
     nodes = [
         add_custom("x", "x", "twice"),
