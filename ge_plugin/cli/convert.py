@@ -19,7 +19,9 @@ from ge_plugin.wording import printable
 @click.command()
 @options.model
 @click.argument("atc_args", nargs=-1, metavar="[-- ATC_FLAGS...]")
-@click.option("-o", "--output", type=options.PATH, required=True, help="The .om file to write.")
+@click.option(
+    "-o", "--output", type=options.OUTPUT_FILE, required=True, help="The .om file to write."
+)
 @click.option("--soc", required=True, metavar="CHIP", help="The chip, as `npu-smi info` names it.")
 @shape_options.input_shapes
 @shape_options.batch_sizes

@@ -27,7 +27,9 @@ _CHANNELS, _SIDE, _BLOCKS = 16, 56, 2
 
 @click.command()
 @click.option("--soc", metavar="CHIP", help=f"The chip; that of the NPU, or else {DEFAULT_SOC}.")
-@click.option("-o", "--output", type=options.PATH, help="Save the network, with standard Add.")
+@click.option(
+    "-o", "--output", type=options.OUTPUT_FILE, help="Save the network, with standard Add."
+)
 def demo(soc: str | None, output: Path | None) -> None:
     """Rewrite, check, verify and run a small residual network, on an NPU too if there is one."""
     soc, obstacle = _choose_route(soc)
@@ -82,8 +84,7 @@ def _choose_route(soc: str | None) -> tuple[str, str | None]:
 def _run_on_device(model: onnx.ModelProto, soc: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         om = ge_plugin.convert(model, Path(folder, "demo.om"), soc=soc, progress=say)
-        # An NPU sums a convolution in another order, and by default with shortened products.
-        report = ge_plugin.verify_om(model, om, rtol=1e-2, atol=1e-2)
+        report = ge_plugin.verify_om(model, om)
     verify_output.show_om(report)
     if not report.ok:
         raise ModelError(report.summary)

@@ -1,5 +1,6 @@
 """Arguments that several verbs share."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -15,7 +16,17 @@ _Value = TypeVar("_Value")
 _Command = Callable[..., Any]
 _SIZE = re.compile(r"(-1|[0-9]{1,19})(?:\s*~\s*(-1|[0-9]{1,19}))?")
 
+
+class _OutputFile(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        # A Path would drop the slash, and the file would take the folder's name.
+        if str(value).endswith(os.sep):
+            raise UsageError(f"the output {value} is a folder; give a file name")
+        return super().convert(value, param, ctx)
+
+
 PATH = click.Path(path_type=Path, readable=False)
+OUTPUT_FILE = _OutputFile(path_type=Path, readable=False)
 
 
 def _parse_shape(text: str, ranges: bool) -> tuple[str, list[Size]]:

@@ -26,9 +26,13 @@ from onnx_export.model_io import atomic_output, external_files, load_model
 @options.model
 @options.soc
 @options.input_shapes
-@click.option("-o", "--output", type=options.PATH, help="Draw one core's pipes in this .svg file.")
+@click.option(
+    "-o", "--output", type=options.OUTPUT_FILE, help="Draw one core's pipes in this .svg file."
+)
 @click.option("--node", metavar="NAME", help="The node that -o draws; the slowest if unset.")
-@click.option("--trace", type=options.PATH, help="Write all cores to this Chrome trace file.")
+@click.option(
+    "--trace", type=options.OUTPUT_FILE, help="Write all cores to this Chrome trace file."
+)
 @options.project
 @options.op
 @options.as_json

@@ -18,7 +18,7 @@ from onnx_export.model_io import external_files, load_model, save_model
 
 @click.command()
 @options.model
-@click.option("-o", "--output", type=options.PATH, required=True, help="The model to write.")
+@click.option("-o", "--output", type=options.OUTPUT_FILE, required=True, help="The model to write.")
 @click.option("--undo", is_flag=True, help="Turn every AddCustom back into Add.")
 @options.soc
 @click.option("--include", multiple=True, metavar="PATTERN", help="Only nodes named like this.")

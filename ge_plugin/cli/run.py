@@ -23,7 +23,9 @@ from onnx_export.model_io import external_files, load_model
 
 @click.command()
 @options.model
-@click.option("-o", "--output", type=options.PATH, help="Save the outputs to this .npz file.")
+@click.option(
+    "-o", "--output", type=options.OUTPUT_FILE, help="Save the outputs to this .npz file."
+)
 @device_options.soc
 @device_options.device
 @options.input_files

@@ -209,3 +209,8 @@ def test_bad_feeds(verb, option, message):
 def test_an_output_never_replaces_an_input(verb, output):
     save_with_external_weights("model.onnx", random_array((40, 50)))
     assert "would replace" in refusal(verb, "model.onnx", "-o", output, status=2)
+
+
+@pytest.mark.parametrize("verb", ["rewrite", "run", "profile"])
+def test_an_output_spelt_as_a_new_folder(verb):
+    assert "give a file name" in refusal(verb, saved(add_model()), "-o", "new/", status=2)
