@@ -194,6 +194,8 @@ class Conversion:
         if options.atc_python is not None:
             python = environment.find_program(options.atc_python, "--atc-python")
         vendors = [] if options.opp_path is None else environment.vendor_folders(options.opp_path)
+        if self._shapes.ranged:
+            environment.require_libraries(vendors, find_arch(self._arch))
         try:
             toolkit = environment.toolkit_for(atc)
         except MissingCannError as error:

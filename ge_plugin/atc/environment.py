@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from ge_plugin.cann.template_build import PROTO_LIBRARY
 from ge_plugin.cann.toolkit import CUSTOM_OPP_PATH, Toolkit, find_toolkit
 from ge_plugin.errors import MissingCannError, UsageError
 
@@ -40,6 +41,17 @@ def vendor_folders(opp_path: str | os.PathLike[str]) -> list[Path]:
         raise UsageError(f"CANN splits {root} at the colon; move the package to another folder")
     parent = root if root.name == "vendors" else root / "vendors"
     return sorted(each for each in parent.glob("*") if each.is_dir()) or [root]
+
+
+def require_libraries(vendors: Sequence[Path], arch: str) -> None:
+    """atc embeds a package's host libraries in a dynamic .om, and says nothing if it finds none."""
+    pattern = PROTO_LIBRARY.format(arch="*")
+    found = sorted({path.parent.name for vendor in vendors for path in vendor.glob(pattern)})
+    if found and arch not in found:
+        raise UsageError(
+            f"the package of --opp-path is for {' and '.join(found)}, but a model with ranges "
+            f"needs its libraries for {arch}; build it with --target-arch {arch}"
+        )
 
 
 def atc_environment(

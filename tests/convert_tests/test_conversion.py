@@ -210,6 +210,17 @@ def test_mistakes_fail_before_atc_starts(convert, atc, options, message):
     assert (fake_atc.calls(atc), files()) == ([], [])
 
 
+def test_a_given_package_must_hold_the_libraries_that_a_dynamic_om_embeds(convert, vendor):
+    library = vendor / "op_proto/lib/linux/x86_64/libcust_opsproto_rt2.0.so"
+    library.parent.mkdir(parents=True)
+    library.touch()
+    model, ranged = relu_model(("n", 4)), {"x": [(1, 8), 4]}
+    with pytest.raises(UsageError, match=r"is for x86_64, .* --target-arch aarch64"):
+        convert(model, input_shapes=ranged, target_arch="aarch64")
+    assert convert(model, input_shapes=ranged, target_arch="x86_64").is_file()
+    assert convert(model, "static.om", input_shapes={"x": [1, 4]}, target_arch="aarch64").is_file()
+
+
 def test_a_model_without_the_operator(convert):
     with pytest.raises(ModelError, match="no AddCustom node"):
         convert(onnx_export.restore_adds(relu_model()))
