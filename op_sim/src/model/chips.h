@@ -51,7 +51,11 @@ inline constexpr Chip CHIPS[] = {
     {"Ascend910_9392", "ascend910_93", ATLAS_A2, 48, 192, 1850},
     {"Ascend310P1", "ascend310p", ATLAS_310P, 10, 16, 1060},
     {"Ascend310P3", "ascend310p", ATLAS_310P, 8, 16, 1060},
+    {"Ascend310P5", "ascend310p", ATLAS_310P, 8, 16, 800},
+    {"Ascend310P7", "ascend310p", ATLAS_310P, 8, 16, 550},
     {"Ascend310B1", "ascend310b", ATLAS_310B, 1, 4, 1224},
+    {"Ascend310B2", "ascend310b", ATLAS_310B, 1, 4, 1224},
+    {"Ascend310B3", "ascend310b", ATLAS_310B, 1, 4, 1224},
     {"Ascend310B4", "ascend310b", ATLAS_310B, 1, 4, 500},
 };
 inline constexpr char DEFAULT_CHIP[] = "Ascend910B4";
