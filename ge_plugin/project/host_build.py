@@ -69,7 +69,7 @@ def _key(project: Project) -> str:
         *project.proto_sources,
         *project.plugin_sources,
     ]
-    for path in Includes(project).reached_from(sources):
+    for path in Includes(project).possibly_reached_from(sources):
         digest.update(bytes(path) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:20]
 

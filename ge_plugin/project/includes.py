@@ -8,6 +8,7 @@ from pathlib import Path
 from ge_plugin.project.discovery import Project
 
 _INCLUDE = re.compile(rb'^((?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*)["<]([^">\n]+)[">]', re.M)
+_INCLUDE_OF_MACRO = re.compile(rb"^[ \t]*#[ \t]*include[ \t]+\w", re.M)
 
 
 class Includes:
@@ -22,6 +23,13 @@ class Includes:
             for match in _INCLUDE.finditer(path.read_bytes()):
                 if (found := self._find(path, match[2])) and found not in reached:
                     reached.append(found)
+        return reached
+
+    def possibly_reached_from(self, sources: Iterable[Path]) -> list[Path]:
+        """An #include that is spelt with a macro may name any of the project's files."""
+        reached = self.reached_from(sources)
+        if any(_INCLUDE_OF_MACRO.search(path.read_bytes()) for path in reached):
+            return self.reached_from(sorted({*reached, *self._files}))
         return reached
 
     def redirected(self, path: Path, places: Mapping[Path, Path]) -> bytes:

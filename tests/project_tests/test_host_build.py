@@ -115,6 +115,13 @@ def test_a_build_is_reused_until_a_source_changes(copy, monkeypatch):
     assert staged[Path("op_kernel/external/shared.inl")] == b"0"
 
 
+def test_a_header_that_a_macro_names_counts_too(copy):
+    edit(copy / KERNEL, "offsets[2]", 'offsets[\n#define INDEX "index.h"\n#include INDEX\n]')
+    for index, offset in ((1, 2), (0, 1)):
+        (copy / "op_kernel/index.h").write_text(str(index))
+        assert_same_bits(run(copy, scale=2.0)[0][0], X * 2 + offset)
+
+
 def test_an_unmodelled_call_in_a_template_is_blamed_on_its_own_line(copy):
     shutil.rmtree(copy)
     shutil.copytree(PROJECT.with_name("format_1"), copy)
