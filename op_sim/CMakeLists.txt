@@ -91,8 +91,11 @@ function(op_sim_add_operator dir)
         find_package(Threads REQUIRED)
         target_link_libraries(${arg_NAME} PRIVATE Threads::Threads)
         target_compile_options(${arg_NAME} PRIVATE -O1)
-        # At -O1 no loop is taken to end just because it does nothing.
+        # No loop may be taken to end just because it does nothing. GCC leaves such loops alone at -O1.
         target_compile_options(${objects} PRIVATE -O1 -fsanitize-coverage=trace-pc)
+        if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+            target_compile_options(${objects} PRIVATE -fno-finite-loops)
+        endif()
     endif()
     if(NOT APPLE)
         # Threads keep a UB of ours after ONNX Runtime has closed the library.

@@ -36,7 +36,7 @@ constexpr Cause CAUSES[] = {
     {SIGSEGV,
      "a bad pointer or a full stack (SIGSEGV); GM is reached only through a GlobalTensor here, and the tiling argument "
      "only through GET_TILING_DATA"},
-    {SIGBUS, "a bad pointer (SIGBUS)"},
+    {SIGBUS, "a bad pointer (SIGBUS); GM is reached only through a GlobalTensor here"},
     {SIGFPE, "an integer division by zero (SIGFPE); look for a length or count that is 0 at this size"},
     {SIGILL, "a trap (SIGILL); look for a function that returns no value"},
     {SIGTRAP, "a trap (SIGTRAP); look for a function that returns no value"},
