@@ -45,7 +45,11 @@ def test_inputs_with_different_ranges_need_the_range_function(tmp_path, project_
         (z,) = library_for(project).plan(inputs)["outputs"]
         return z["min_shape"], z["max_shape"]
 
-    assert inferred(y, x) == ([1, 16], [32, 16])
+    unlimited = Operand(np.float32, [-1, 16], [40, 16], [-1, 16])
+    assert inferred(x, y) == inferred(y, x) == ([1, 16], [32, 16])
+    assert inferred(x, unlimited) == inferred(unlimited, x) == ([40, 16], [64, 16])
+    with pytest.raises(OperatorError, match="no shape in common"):
+        inferred(y, unlimited)
     source = project / "op_proto/sample_custom_infer.cc"
     source.write_text(source.read_text().replace(".InferShapeRange(InferShapeRange)", ""))
     assert inferred(x, x) == ([1, 16], [64, 16])

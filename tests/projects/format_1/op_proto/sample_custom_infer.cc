@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 #include <string>
 
@@ -71,12 +72,25 @@ ge::graphStatus InferShape(gert::InferShapeContext *context)
 ge::graphStatus InferShapeRange(gert::InferShapeRangeContext *context)
 {
     const gert::Range<gert::Shape> *x = context->GetInputShapeRange(0);
+    const gert::Range<gert::Shape> *y = context->GetInputShapeRange(1);
     gert::Range<gert::Shape> *z = context->GetOutputShapeRange(0);
-    if (x == nullptr || z == nullptr) {
+    if (x == nullptr || y == nullptr || z == nullptr) {
         return Refuse(context->GetNodeName(), "a shape range is missing; give each dynamic input one");
     }
-    *z->GetMin() = *x->GetMin();
-    *z->GetMax() = *x->GetMax();
+    // An input of unknown rank has no sizes in its range.
+    if (x->GetMax()->GetDimNum() < y->GetMax()->GetDimNum()) {
+        std::swap(x, y);
+    }
+    gert::Shape &low = *z->GetMin() = *x->GetMin();
+    gert::Shape &high = *z->GetMax() = *x->GetMax();
+    for (size_t axis = 0; axis < y->GetMax()->GetDimNum(); ++axis) {
+        const int64_t limit = y->GetMax()->GetDim(axis);  // negative if there is none
+        low[axis] = std::max(low[axis], y->GetMin()->GetDim(axis));
+        high[axis] = high[axis] < 0 || (limit >= 0 && limit < high[axis]) ? limit : high[axis];
+        if (high[axis] >= 0 && low[axis] > high[axis]) {
+            return Refuse(context->GetNodeName(), "the inputs' ranges have no shape in common; make them overlap");
+        }
+    }
     return ge::GRAPH_SUCCESS;
 }
 
