@@ -171,6 +171,8 @@ def test_compiler_errors_name_the_users_line(copy, file, old, new, message):
             "without TilingParse",
         ),
         (HOST, "{ge::DT_FLOAT}", "{ge::DT_COMPLEX64}", "no combination of dtypes and formats"),
+        (HOST, "FORMAT_ND", "FORMAT_NHWC", "no combination of dtypes and formats"),
+        (HOST, "Format({ge::FORMAT_ND", "FormatList({ge::FORMAT_NHWC", "no combination of"),
         (HOST, '"ascend310p"', '"ascend910"', "no chip that is modelled"),
         (
             "op_host/mishap_custom_tiling.h",

@@ -28,7 +28,13 @@ public:
         formats_ = std::move(formats);
         return *this;
     }
-    OpParamDef &FormatList(std::vector<ge::Format>) { return *this; }
+    OpParamDef &FormatList(std::vector<ge::Format> formats)
+    {
+        if (!formats.empty() && std::count(formats.begin(), formats.end(), ge::FORMAT_ND) == 0) {
+            commonFormat_ = formats.front();
+        }
+        return *this;
+    }
     // Host tensors are always dense and in one format.
     OpParamDef &UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
     OpParamDef &AutoContiguous() { return *this; }
@@ -42,6 +48,7 @@ private:
     Option option_ = REQUIRED;
     std::vector<ge::DataType> dtypes_;
     std::vector<ge::Format> formats_;
+    ge::Format commonFormat_ = ge::FORMAT_ND;  // of every dtype, where formats_ is empty
 };
 
 class PortList {

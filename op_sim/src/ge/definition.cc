@@ -12,13 +12,11 @@ namespace {
     throw Error("parse", message);
 }
 
-// ONNX has no tensors in the NPU's tiled formats.
+// Tiling and the kernel are always told FORMAT_ND.
 bool IsModelled(const Port &port, size_t column)
 {
-    constexpr ge::Format tiled[] = {ge::FORMAT_NC1HWC0, ge::FORMAT_FRACTAL_Z, ge::FORMAT_FRACTAL_NZ,
-                                    ge::FORMAT_NDC1HWC0};
     return Info(static_cast<Dtype>(port.dtypes[column])).dtype != Dtype::UNDEFINED &&
-           (port.formats.empty() || std::count(std::begin(tiled), std::end(tiled), port.formats[column]) == 0);
+           port.formats[column] == ge::FORMAT_ND;
 }
 
 std::vector<Column> ReadColumns(const Signature &signature)
@@ -71,6 +69,7 @@ struct Access {
                               port->formats_.size(), " formats; give one format for each dtype"));
             }
             ports.push_back({port->name_, port->dtypes_, "", port->formats_});
+            ports.back().formats.resize(port->dtypes_.size(), port->commonFormat_);
         }
         return ports;
     }
