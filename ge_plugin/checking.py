@@ -107,9 +107,13 @@ def check_prepared(
     *,
     ranges: _Ranges | None = None,
     fold: bool = True,
+    probe: bool = True,
 ) -> CheckReport:
-    """Parse, infer and tile each node with the operator's own C++. None of atc's rules apply."""
-    planner = _Planner(model, ranges or {})
+    """Parse, infer and tile each node with the operator's own C++. None of atc's rules apply.
+
+    `probe` also starts each kernel without data, to find its tile and UB use.
+    """
+    planner = _Planner(model, ranges or {}, probe)
     input_types = _input_types(model.proto.graph, input_shapes)
     if model.operator_nodes():
         TypeFlow(model, planner.infer, fold=fold).run(input_types)
@@ -132,10 +136,11 @@ def _input_types(
 
 
 class _Planner:
-    def __init__(self, model: PreparedModel, ranges: _Ranges) -> None:
+    def __init__(self, model: PreparedModel, ranges: _Ranges, probe: bool) -> None:
         self.plans: list[NodePlan] = []
         self._model = model
         self._ranges = ranges
+        self._probe = probe
         self._description = model.library.describe()
         self._defined = model.value_names()
         graph = model.proto.graph
@@ -217,6 +222,7 @@ class _Planner:
             name=plan.name,
             origin=plan.origin,
             attributes=list(node.attribute),
+            probe=self._probe,
         )
         plan.ge_type, plan.attributes = answer["op_type"], answer["attributes"]
         plan.input_dtypes = [operand.dtype.name for operand in operands]

@@ -93,7 +93,8 @@ def _session_options(threads: int | None, optimize: bool) -> Any:
 def _bind_to_library(model: PreparedModel) -> None:
     """Refuse bad nodes, as ONNX Runtime's own words for them are unreadable; respell the rest."""
     _refuse_other_kernels(model)
-    report = check_prepared(model, {}, fold=False)
+    # A kernel's faults are left to the run, which has the data and reports them as findings.
+    report = check_prepared(model, {}, fold=False, probe=False)
     report.raise_for_problems()
     plans = {plan.name: plan for plan in report.nodes}
     for node in model.operator_nodes():

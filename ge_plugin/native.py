@@ -140,7 +140,9 @@ class OperatorLibrary:
         """Run one node on this thread, into new arrays or `outputs`. Gives those and the launch."""
         inputs = [np.asarray(array, order="C") for array in arrays]
         if outputs is None:
-            plan = self.plan(inputs, soc=soc, name=name, origin=origin, attributes=attributes)
+            plan = self.plan(
+                inputs, soc=soc, name=name, origin=origin, attributes=attributes, probe=False
+            )
             outputs = [np.empty(each["shape"], each["dtype"]) for each in plan["outputs"]]
         elif not all(each.flags.c_contiguous and each.flags.writeable for each in outputs):
             raise UsageError("outputs must be writeable and C-contiguous")

@@ -68,13 +68,13 @@ class OneNode:
         opsets = [helper.make_opsetid(*each) for each in {"": _OPSET, domain: int(version)}.items()]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
-    def tiling(self, signature: Sequence[str], shape: Sequence[int]) -> Json:
+    def tiling(self, signature: Sequence[str], shape: Sequence[int], *, probe: bool) -> Json:
         operands = [
             Operand(dtypes.to_numpy(dtypes.from_name(dtype)), sizes)
             for dtype, sizes in zip(signature, self._shapes(shape).values(), strict=False)
         ]
         plan = self.library.plan(
-            operands, soc=self.soc, origin=self._origin(), attributes=self.attributes
+            operands, soc=self.soc, origin=self._origin(), attributes=self.attributes, probe=probe
         )
         return plan["tiling"] or {}
 

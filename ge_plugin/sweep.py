@@ -81,20 +81,21 @@ def sweep(
 
 def awkward_lengths(node: OneNode, signature: Sequence[str]) -> list[int]:
     @functools.cache
-    def planned(length: int) -> tuple[int, int]:
+    def planned(figure: str, length: int) -> int:
         try:
-            tiling = node.tiling(signature, [length])
+            # Only the tile takes a run of the kernel, which may be faulty.
+            tiling = node.tiling(signature, [length], probe=figure == "tile_elements")
         except OperatorError:
-            return 0, 0  # the case of this length, if there is one, says why
-        return tiling.get("cores") or 0, tiling.get("tile_elements") or 0
+            return 0  # the case of this length, if there is one, says why
+        return tiling.get(figure) or 0
 
     itemsize = dtypes.to_numpy(dtypes.from_name(signature[0])).itemsize
     block, repeat = _BLOCK_BYTES // itemsize, _REPEAT_BYTES // itemsize
-    cores, tile = planned(_PROBE_LENGTH)
+    cores, tile = (planned(figure, _PROBE_LENGTH) for figure in ("cores", "tile_elements"))
     edges = {block, repeat, tile, 2 * tile, cores * block, cores * tile}
     lengths = range(1, _PROBE_LENGTH + 1)
     for count in range(1, cores):
         # The longest input that `count` cores take.
-        edges.add(bisect.bisect_right(lengths, count, key=lambda length: planned(length)[0]))
+        edges.add(bisect.bisect_right(lengths, count, key=functools.partial(planned, "cores")))
     around = {edge + step for edge in edges if 0 < edge <= _PROBE_LENGTH for step in (-1, 0, 1)}
     return sorted({1, _LARGE_PRIME, *around} - {0})

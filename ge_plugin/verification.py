@@ -40,6 +40,7 @@ class NodeVerdict:
     chip_dependent: int = 0  # differ from NumPy just as the chip's saturation mode makes them
     findings: int = 0
     first_index: tuple[int, ...] | None = None
+    first_output: str | None = None  # the one that first_index is in, if there are several
     max_ulp: int | None = 0  # None when a NaN stands against a number
     attributes: Json = field(default_factory=dict)  # as the operator saw them
     compared: bool = False
@@ -156,7 +157,8 @@ def verify_prepared(
     from ge_plugin.host_backend import HostBackend  # loads onnxruntime
 
     saturates = model.library.chip(model.soc)["saturates"]
-    judge = _Judge([node.name for node in model.operator_nodes()], reference, tolerance, saturates)
+    outputs = {node.name: list(node.output) for node in model.operator_nodes()}
+    judge = _Judge(outputs, reference, tolerance, saturates)
     report = functools.partial(
         VerifyReport,
         model.soc,
@@ -197,15 +199,16 @@ def verify_prepared(
 class _Judge:
     def __init__(
         self,
-        names: list[str],
+        outputs: Mapping[str, list[str]],
         reference: Callable[..., Any] | None,
         tolerance: Tolerance,
         saturates: bool,
     ) -> None:
-        self.verdicts = {name: NodeVerdict(name) for name in names}
+        self.verdicts = {name: NodeVerdict(name) for name in outputs}
         self.launches: Counter[str] = Counter()
         self.findings: list[Finding] = []
         self.stopped = False  # a kernel could not finish, which ends the run
+        self._outputs = outputs
         self._reference = reference
         self._tolerance = tolerance
         self._saturates = saturates
@@ -232,6 +235,8 @@ class _Judge:
             for index, found in enumerate(outputs):
                 expected = functools.partial(_expected, compute, index, len(outputs))
                 self._compare(verdict, found, inputs, expected)
+                if verdict.mismatches and verdict.first_output is None and len(outputs) > 1:
+                    verdict.first_output = self._outputs[verdict.name][index]
 
     def _note(self, verdict: NodeVerdict, finding: Finding) -> None:
         if earlier := next(filter(finding.repeats, self.findings), None):

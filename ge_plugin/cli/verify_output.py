@@ -64,7 +64,7 @@ def _failures(case: Case) -> Iterator[tuple[object, str]]:
         yield from (((each.code, each.line), str(each)) for each in case.report.findings)
     elif not case.ok:
         (node,) = case.report.nodes
-        where = f"the first at {format_shape(node.first_index)}"
+        where = f"the first at {_first_mismatch(node)}"
         wrong = f"{node.mismatches} of {node.elements} elements differ from NumPy, {where}"
         yield (node.status, node.dtype), wrong if node.mismatches else case.report.summary
 
@@ -94,11 +94,15 @@ def _output_row(output: OutputVerdict) -> tuple[object, ...]:
     return (output.name, output.dtype, *counts, error, cosine, output.rtol, output.atol)
 
 
+def _first_mismatch(node: NodeVerdict) -> str:
+    return (node.first_output or "") + format_shape(node.first_index)
+
+
 def _row(node: NodeVerdict) -> tuple[object, ...]:
     if node.runs == 0:
         return (node.name, None, None, None, None, None, node.status)
     if not node.compared:
         return (node.name, node.dtype, node.elements, None, None, None, node.status)
-    first = None if node.first_index is None else format_shape(node.first_index)
+    first = None if node.first_index is None else _first_mismatch(node)
     ulp = "NaN" if node.max_ulp is None else node.max_ulp
     return (node.name, node.dtype, node.elements, node.mismatches, first, ulp, node.status)

@@ -110,17 +110,28 @@ struct TileProbe : Monitor {
     uint64_t tileElements = 0;
 };
 
-Json DescribeTiling(const CompiledNode &node, const Chip &chip)
+Json DescribeTiling(const CompiledNode &node, const Options &options)
 {
-    const Launch launch = PrepareLaunch(node, chip);
-    TileProbe probe(node.state);
-    const uint64_t ubBytes = OutputBytes(launch) == 0 ? 0 : RunCore(launch, 0, &probe);
+    const Launch launch = PrepareLaunch(node, *options.chip);
+    Json tileElements;
+    Json ubBytes;
+    if (options.probe) {
+        try {
+            TileProbe probe(node.state);
+            ubBytes = OutputBytes(launch) == 0 ? 0 : RunCore(launch, 0, &probe);
+            tileElements = probe.tileElements;
+        } catch (const Fault &fault) {
+            if (!fault.sawZeros) {
+                throw;
+            }
+        }
+    }
     const auto hex = [](uint8_t byte) {
         return std::string{"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
     };
     return Json::Object()
         .Add("cores", launch.blockDim)
-        .Add("tile_elements", probe.tileElements)
+        .Add("tile_elements", tileElements)
         .Add("ub_bytes", ubBytes)
         .Add("key", launch.tilingKey)
         .Add("workspace_bytes", node.WorkspaceBytes())
@@ -144,7 +155,7 @@ Json Plan(const OpSimNode &request, const Options &options)
     Json json = Json::Object().Add("op_type", node.state.type).Add("attributes", DescribeAttributes(node.state));
     json.Add("outputs", Json::Array(node.state.outputs, DescribeOutput));
     try {
-        json.Add("tiling", node.tiled ? DescribeTiling(node, *options.chip) : Json());
+        json.Add("tiling", node.tiled ? DescribeTiling(node, options) : Json());
         if (node.tiled && options.profile) {
             json.Add("profile",
                      ToJson(ProfileLaunch(PrepareLaunch(node, *options.chip), options.traceEvents), *options.chip));

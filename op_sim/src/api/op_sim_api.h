@@ -46,6 +46,8 @@ OP_SIM_EXPORT const char *OpSimDescribe();
 // ONNX Runtime sessions give as "op_sim.<key>": soc, checked and auto_sync (0 or 1), and observer.
 // {"op_type": T, "attributes": {..}, "outputs": [{"dtype", "shape": [..] or null, "min_shape"?, "max_shape"?}],
 //  "tiling": null or {"cores", "tile_elements", "ub_bytes", "key", "workspace_bytes", "data": hex}}
+// "tile_elements" and "ub_bytes" come from running core 0 without data. They are null with the option probe=0, and
+// when the kernel cannot go on without its data.
 // With the option profile=1, a tiled node also gets "profile": its counts and modelled time, and with trace=N the first
 // N events of each core.
 OP_SIM_EXPORT const char *OpSimPlan(const OpSimNode *node, const char *options);

@@ -54,6 +54,8 @@ void SetOption(Options &options, const std::string &key, const std::string &valu
         options.autoSync = ParseNumber(key, value, 1) != 0;
     } else if (key == "observer") {
         options.observer = ParseNumber(key, value, UINT64_MAX);
+    } else if (key == "probe") {
+        options.probe = ParseNumber(key, value, 1) != 0;
     } else if (key == "profile") {
         options.profile = ParseNumber(key, value, 1) != 0;
     } else if (key == "trace") {

@@ -13,6 +13,7 @@ struct Options {
     bool checked = false;
     bool autoSync = true;
     uint64_t observer = 0;
+    bool probe = true;
     bool profile = false;
     uint64_t traceEvents = 0;
 };

@@ -169,6 +169,7 @@ void ReadScalar(const UbView &tensor, void *value, uint32_t bytes, Site site)
     Core &core = Core::Current();
     core.CheckUb(tensor, bytes, bytes, "GetValue", site);
     ReportScalar(core, "GetValue", false, {Space::UB, tensor.buffer, bytes}, tensor.address, site);
+    core.sawZeros = !core.launch.hasData;
     const uint64_t zero = 0;
     std::memcpy(value, core.launch.hasData ? static_cast<const void *>(core.ub.Read(tensor.address, bytes)) : &zero,
                 bytes);
@@ -184,9 +185,10 @@ void WriteScalar(const UbView &tensor, const void *value, uint32_t bytes, Site s
 
 void ReadScalar(const GmView &tensor, void *value, uint32_t bytes, Site site)
 {
-    const Core &core = Core::Current();
+    Core &core = Core::Current();
     const GmLocation gm = core.CheckGm(tensor, bytes, false, "GetValue", site);
     ReportScalar(core, "GetValue", false, {Space::GM, gm.argument, bytes}, static_cast<uint64_t>(gm.offset), site);
+    core.sawZeros = !core.launch.hasData;
     const uint64_t zero = 0;
     const Argument &argument = core.launch.arguments[static_cast<size_t>(gm.argument)];
     const bool exists = core.launch.hasData && static_cast<uint64_t>(gm.offset) + bytes <= argument.bytes;

@@ -112,9 +112,12 @@ GmLocation Core::CheckGm(const GmView &view, uint64_t bytes, bool write, const c
     const Place place = Locate({Space::GM, static_cast<int32_t>(found), 1}, begin, begin + bytes);
     const std::string use = Concat(call, write ? " writes " : " reads ", Describe(place));
     if (!inside) {
+        // An output that InferShape forgets is a scalar.
+        const bool mayLackShape = argument.role == Role::OUTPUT && argument.bytes <= sizeof(uint64_t);
         throw Fault{code::GM_OUT_OF_BOUNDS,
-                    Concat(use, ", which has ", argument.bytes, "; check the offset and the tail's length"), site,
-                    place};
+                    Concat(use, ", which has ", argument.bytes, "; check the offset and the tail's length",
+                           mayLackShape ? ", and that InferShape sets this output's shape" : ""),
+                    site, place};
     }
     throw Fault{code::INPUT_WRITTEN, use + ", an input that other nodes may still read; write only to outputs", site,
                 place};
@@ -148,6 +151,8 @@ uint64_t RunCore(const Launch &launch, uint32_t index, Monitor *monitor)
         }
     } catch (Fault &fault) {
         fault.core = index;
+        fault.sawZeros = core.sawZeros;
+        fault.message += core.sawZeros ? ". This run has no data, so GetValue gave 0; verify runs with data" : "";
         throw;
     } catch (const Monitor::Stop &) {
     }

@@ -41,6 +41,7 @@ public:
     UbMemory ub;
     Flags flags;
     Buffers buffers;
+    bool sawZeros = false;  // the scalar unit has read a value that a run without data made up
 
 private:
     [[noreturn]] void RefuseUb(UbView view, uint64_t bytes, uint32_t alignment, const char *call, Site site) const;

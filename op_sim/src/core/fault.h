@@ -52,6 +52,7 @@ struct Fault {
     Site site;
     Place place{};
     int64_t core = -1;
+    bool sawZeros = false;  // in a run without data, so the kernel may be right with real ones
 };
 
 std::string Describe(Site site);

@@ -135,7 +135,8 @@ void CheckCast(const Chip &chip, const VectorCall &call)
 void RefuseBfloat16Cast(const char *file, int line)
 {
     throw Fault{code::NOT_MODELLED,
-                "a scalar cast to bfloat16_t is not modelled, except of a constant; compute in float and use Cast",
+                "a scalar cast to bfloat16_t is not modelled, except of an integer or float constant; compute in float "
+                "and use Cast",
                 {file, line}};
 }
 

@@ -215,6 +215,13 @@ void Infer(const Definition &definition, const Chip &chip, NodeState &node)
     } else {
         gert::InferDataTypeContext dtypes(node);
         CallHost(node, "infer_dtype", "InferDataType", functions.inferDataType, &dtypes);
+        for (size_t i = 0; i < node.outputs.size(); ++i) {
+            if (DtypeOf(node.outputs[i]) == Dtype::UNDEFINED) {
+                Refuse(node, "infer_dtype",
+                       Concat("InferDataType set no dtype for '", definition.signature.outputs[i].name,
+                              "'; call SetOutputDataType for each output"));
+            }
+        }
     }
     gert::InferShapeContext shapes(node);
     CallHost(node, "infer_shape", "InferShape", functions.inferShape, &shapes);
