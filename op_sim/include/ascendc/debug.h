@@ -14,7 +14,7 @@ op_sim::Printed ToPrinted(const T &value)
     } else if constexpr (std::is_pointer_v<T>) {
         return {Kind::UNSIGNED, reinterpret_cast<uintptr_t>(value), 0, nullptr};
     } else if constexpr (std::is_same_v<T, bfloat16_t>) {
-        return {Kind::REAL, 0, op_sim::BitCast<float>(static_cast<uint32_t>(value.bits) << 16), nullptr};
+        return {Kind::REAL, 0, op_sim::Bfloat16ToFloat(value.bits), nullptr};
     } else if constexpr (std::is_floating_point_v<T> || std::is_same_v<T, half>) {
         return {Kind::REAL, 0, static_cast<float>(value), nullptr};
     } else {

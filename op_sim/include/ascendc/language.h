@@ -89,7 +89,7 @@ inline int64_t GetBlockNum()
 #if __CCE_AICORE__ >= 220
 inline float ToFloat(const bfloat16_t &value)
 {
-    return op_sim::BitCast<float>(static_cast<uint32_t>(value.bits) << 16);
+    return op_sim::Bfloat16ToFloat(value.bits);
 }
 #endif
 }  // namespace AscendC

@@ -64,6 +64,11 @@ constexpr uint16_t FloatToHalf(float value)
     return static_cast<uint16_t>(((bits >> 16) & 0x8000U) | result);
 }
 
+constexpr float Bfloat16ToFloat(uint16_t bits)
+{
+    return BitCast<float>(static_cast<uint32_t>(bits) << 16);
+}
+
 // Rounds to nearest even.
 constexpr uint16_t FloatToBfloat16(float value)
 {

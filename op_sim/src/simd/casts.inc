@@ -13,7 +13,7 @@ void Widen(const void *source, float *floats)
         }
     } else if constexpr (std::is_same_v<From, Bfloat16>) {
         for (size_t i = 0; i < CAST_BATCH; ++i) {
-            floats[i] = BitCast<float>(static_cast<uint32_t>(from[i].bits) << 16);
+            floats[i] = Bfloat16ToFloat(from[i].bits);
         }
     } else {
         for (size_t i = 0; i < CAST_BATCH; ++i) {

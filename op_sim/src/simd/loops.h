@@ -7,6 +7,15 @@ namespace op_sim {
 // `dst` is one of the sources, lies a repeat or more before them, or does not overlap them.
 using Loop = void (*)(void *dst, const void *a, const void *b, uint64_t scalar, size_t count);
 
+// What saturation mode makes of a result whose type ends at `max`.
+constexpr float Saturate(float value, float max)
+{
+    return value != value ? 0.0F : value > max ? max : value < -max ? -max : value;
+}
+
+constexpr float HALF_MAX = 65504.0F;
+constexpr float BFLOAT16_MAX = 0x1.FEp127F;
+
 struct OffsetSummary {
     uint32_t max;
     uint32_t bits;  // all offsets, or-ed

@@ -19,15 +19,6 @@ T Clamp(Wide value)
     return static_cast<T>(value < low ? low : value > high ? high : value);
 }
 
-// What saturation mode makes of a result whose type ends at `max`.
-float Saturate(float value, float max)
-{
-    return value != value ? 0.0F : value > max ? max : value < -max ? -max : value;
-}
-
-constexpr float HALF_MAX = 65504.0F;
-constexpr float BFLOAT16_MAX = 0x1.FEp127F;
-
 // Integers are computed wide, so that overflow can wrap or clamp without being undefined.
 template <typename F, bool saturate, typename T>
 T Evaluate(T a, T b)

@@ -18,9 +18,9 @@ struct FloatFormat {
 template <typename T>
 constexpr FloatFormat FORMAT{23, -126, 0x1.FFFFFEp127F};
 template <>
-constexpr FloatFormat FORMAT<Half>{10, -14, 65504.0F};
+constexpr FloatFormat FORMAT<Half>{10, -14, HALF_MAX};
 template <>
-constexpr FloatFormat FORMAT<Bfloat16>{7, -126, 0x1.FEp127F};
+constexpr FloatFormat FORMAT<Bfloat16>{7, -126, BFLOAT16_MAX};
 
 Exact RoundToWhole(Exact value, Round round)
 {
@@ -54,7 +54,7 @@ template <typename From>
 Exact Widen(From value)
 {
     if constexpr (std::is_same_v<From, Bfloat16>) {
-        return BitCast<float>(static_cast<uint32_t>(value.bits) << 16);
+        return Bfloat16ToFloat(value.bits);
     } else {
         return value;
     }
@@ -75,7 +75,7 @@ To CastOne(From source, Round round, bool saturate)
     } else {
         float rounded = RoundToFormat(value, FORMAT<To>, round);
         if (saturate) {
-            rounded = std::isnan(rounded) ? 0.0F : std::clamp(rounded, -FORMAT<To>.max, FORMAT<To>.max);
+            rounded = Saturate(rounded, FORMAT<To>.max);
         }
         return BitCast<To>(std::is_same_v<To, Half> ? FloatToHalf(rounded) : FloatToBfloat16(rounded));
     }
