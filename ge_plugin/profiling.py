@@ -174,6 +174,7 @@ def _simulate(launch: Launch, name: str, soc: str, max_events: int) -> Json:
         name=name,
         origin=launch.origin,
         attributes=[*map(onnx.AttributeProto.FromString, launch.attributes)],
+        probe=False,
         profile=True,
         trace=max_events,
     )

@@ -36,8 +36,9 @@ def review(model: PreparedModel, shapes: Shapes) -> CheckReport:
             f"{model.library.op_type} has no ONNX plugin, and atc needs one to parse its nodes; "
             "add one under framework/onnx_plugin. run, verify and profile work without it"
         )
+    ranges = shapes.ranges()
     for case in shapes.cases():
-        report = check_prepared(model, case, ranges=shapes.ranges())
+        report = check_prepared(model, case, ranges=ranges)
         if not report.ok:
             break
     limits = documented_limits(model.library.chip(model.soc)["unit"], ranged=shapes.ranged)

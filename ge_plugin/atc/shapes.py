@@ -71,10 +71,12 @@ class Shapes:
         ]
 
     def ranges(self) -> dict[str, tuple[list[int], list[int]]]:
-        """The smallest and largest shape of each input that has a range. -1 is no limit."""
+        """The smallest and largest shape of each input, if any has a range. -1 is no limit."""
+        if not self.ranged:
+            return {}
         ranges = {}
         for name, shape in self.chosen.items():
-            if self.ranged and shape and None not in shape:
+            if shape and None not in shape:
                 ends = [_ends(size) for size in shape if size is not None]
                 ranges[name] = [low for low, _ in ends], [high for _, high in ends]
         return ranges
