@@ -107,3 +107,11 @@ def assert_same_bits(found, expected):
     assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
     bits = f"u{found.itemsize}"
     np.testing.assert_array_equal(found.view(bits), expected.view(bits))
+
+
+def edit(path, old, new):
+    """Replace text in a file, and give the line of its first place."""
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new))
+    return text[: text.index(old)].count("\n") + 1

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from onnx.helper import make_attribute
-from support import assert_same_bits, random_array
+from support import assert_same_bits, edit, random_array
 
 from ge_plugin.attributes import parser_json
 from ge_plugin.cann.layout import lay_out
@@ -31,13 +31,6 @@ def run(project=PROJECT, checked=True, **values):
 @pytest.fixture
 def copy(tmp_path):
     return shutil.copytree(PROJECT, tmp_path / "我的 project #1 $x")
-
-
-def edit(path, old, new):
-    text = path.read_text()
-    assert old in text
-    path.write_text(text.replace(old, new))
-    return text[: text.index(old)].count("\n") + 1
 
 
 @pytest.mark.parametrize("checked", [False, True])

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from onnx import helper
-from support import assert_same_bits, make_model, value
+from support import assert_same_bits, edit, make_model, value
 
 from ge_plugin import InferenceSession, ModelError, check, profile, verify
 from ge_plugin.one_node import OneNode
@@ -26,15 +26,10 @@ def model(op_type="SampleCustom", outputs=("z",)):
     return make_model([node], [value(name, shape=[64]) for name in "xy"], [*map(value, outputs)])
 
 
-def edited(project, file, old, new):
-    text = (project / file).read_text()
-    assert old in text
-    (project / file).write_text(text.replace(old, new))
-    return project
-
-
 def computing(folder, body):
-    return edited(create_project("SampleCustom", folder), KERNEL, "Add(z, x, y, count);", body)
+    project = create_project("SampleCustom", folder)
+    edit(project / KERNEL, "Add(z, x, y, count);", body)
+    return project
 
 
 def test_a_kernel_may_depend_on_its_values(tmp_path):
@@ -73,6 +68,6 @@ def test_a_mismatch_names_its_output(tmp_path):
 )
 def test_an_output_that_inference_forgets(tmp_path, old, new, message):
     project = shutil.copytree(SUM_AND_GAP, tmp_path / "copy")
-    edited(project, "op_host/sum_and_gap.cpp", old, new)
+    edit(project / "op_host/sum_and_gap.cpp", old, new)
     with pytest.raises(ModelError, match=message):
         InferenceSession(model("SumAndGap", ["s", "g"]), project=project).run(None, FEEDS)

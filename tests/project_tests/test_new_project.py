@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from support import edit
 
 from ge_plugin import UsageError
 from ge_plugin.cli import main
@@ -50,8 +51,7 @@ def test_inputs_with_different_ranges_need_the_range_function(tmp_path, project_
     assert inferred(x, unlimited) == inferred(unlimited, x) == ([40, 16], [64, 16])
     with pytest.raises(OperatorError, match="no shape in common"):
         inferred(y, unlimited)
-    source = project / "op_proto/sample_custom_infer.cc"
-    source.write_text(source.read_text().replace(".InferShapeRange(InferShapeRange)", ""))
+    edit(project / "op_proto/sample_custom_infer.cc", ".InferShapeRange(InferShapeRange)", "")
     assert inferred(x, x) == ([1, 16], [64, 16])
     with pytest.raises(OperatorError, match=r"\[64, 16\] and \[32, 16\].*no InferShapeRange"):
         inferred(x, y)
