@@ -12,6 +12,7 @@ from ge_plugin.project import library_for
 PAGES = [Path(__file__).with_name(name) for name in ("modelled.md", "high-level.md")]
 # Cast has too many pairs for a cell, and a copy within UB takes any dtype.
 LEFT_OUT = ("Cast", "DataCopy")
+BASE = "A2 and A3"
 
 
 def table(head: list[str], calls: Iterable[tuple[str, ...]]) -> str:
@@ -23,26 +24,39 @@ def table(head: list[str], calls: Iterable[tuple[str, ...]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def dtypes(row: Json) -> list[str]:
-    return [", ".join(each) or "none" for each in row["dtypes"]]
+def compared(own: list[str], base: list[str]) -> str:
+    """A chip's dtypes, as their difference from the base's if that is shorter."""
+    more = [dtype for dtype in own if dtype not in base]
+    fewer = [dtype for dtype in base if dtype not in own]
+    if not own or not base or (more and fewer) or len(fewer) >= len(own):
+        return ", ".join(own) or "none"
+    if more:
+        return f"also {', '.join(more)}"
+    return f"not {', '.join(fewer)}" if fewer else "same"
 
 
 def tables() -> dict[str, str]:
     """By the source that the comment above each names."""
     model = library_for(None).describe_model()
-    head, high = ["calls", *model["architectures"]], model["high_level"]
+    others = [name for name in model["architectures"] if name != BASE]
+    head, high = ["Calls", BASE, *others], model["high_level"]
     basic = [row for row in model["instructions"] if row["name"] not in LEFT_OUT]
+
+    def dtypes(row: Json) -> list[str]:
+        of = dict(zip(model["architectures"], row["dtypes"], strict=True))
+        return [compared(of[BASE], []), *(compared(of[name], of[BASE]) for name in others)]
+
     return {
         "op_sim/include/op_sim/instructions.def": table(
-            [*head, "cost", "accuracy"],
+            [*head, "Cost", "Accuracy"],
             ((row["name"], *dtypes(row), row["cost"], row["accuracy"]) for row in basic),
         ),
         "op_sim/include/op_sim/high_level.def": table(
-            [*head, "in place", "accuracy"],
+            [*head, "In place", "Accuracy"],
             ((r["name"], *dtypes(r), r["in_place"], r["accuracy"]) for r in high),
         ),
         "op_sim/src/model/scratch.cc": table(
-            ["calls", "float16", "float32"],
+            ["Calls", "float16", "float32"],
             ((r["name"], *map(str, r["least_scratch"])) for r in high if r["least_scratch"]),
         ),
     }

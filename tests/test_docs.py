@@ -78,10 +78,33 @@ def test_examples_run(page, tmp_path, project_cache, child_environment):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    prose = re.sub(
-        r"```.*?```|`[^`\n]*\]\([^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.S
-    )
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)[^)]*\)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def prose(page):
+    text = page.read_text(encoding="utf-8")
+    return re.sub(r"```.*?```|`[^`\s]*\]\([^`\n]*`", "", text, flags=re.S)
+
+
+def links(page):
+    """The file and the anchor of each link within the checkout."""
+    found = re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def anchors(page):
+    """As GitHub makes them of headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    broken = [
+        f"{file.name}#{anchor}"
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {file for file, _ in links(ROOT / "README.md")}
+    assert [page.name for page in ROOT.glob("docs/*.md") if page.resolve() not in linked] == []

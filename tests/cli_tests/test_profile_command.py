@@ -114,8 +114,8 @@ def test_nothing_to_show_is_an_error(model, message):
 
 
 def test_the_documented_picture_is_what_its_command_draws():
-    section = (ROOT / "docs/cli.md").read_text(encoding="utf-8").partition("## `profile`")[2]
-    code, command = re.findall(r"```(?:python|sh)\n(.*?)```", section, re.DOTALL)[:2]
+    page = (ROOT / "docs/profiling.md").read_text(encoding="utf-8")
+    code, command = re.findall(r"```(?:python|sh)\n(.*?)```", page, re.DOTALL)[:2]
     exec(code, {})
     invoke(*shlex.split(command)[1:])
     drawn = Path("timeline.svg").absolute()
