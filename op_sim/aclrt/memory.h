@@ -4,7 +4,7 @@
 // whose pages are shut while it may not touch them; traps.cc hears when it does.
 #pragma once
 
-#include "check/interval_map.h"
+#include "model/interval_map.h"
 #include "report.h"
 
 namespace op_sim::aclrt {

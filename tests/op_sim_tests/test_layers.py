@@ -17,12 +17,13 @@ MAY_INCLUDE = {
     "matmul": MACHINE | {"isa"},
     "check": MACHINE,
     "profile": MACHINE,
-    "launch": MACHINE | {"check"},
+    "replay": MACHINE,
+    "launch": MACHINE | {"check", "replay"},
     "cann": {"model"},
     "tiling": {"model"},
     "ge": MACHINE | {"cann"},
-    "api": MACHINE | {"isa", "check", "profile", "launch", "ge"},
-    "ort": MACHINE | {"check", "launch", "ge", "api"},
+    "api": MACHINE | {"isa", "check", "profile", "replay", "launch", "ge"},
+    "ort": MACHINE | {"check", "replay", "launch", "ge", "api"},
 }
 
 
@@ -38,7 +39,7 @@ def test_a_layer_includes_only_lower_ones(layer):
     assert {each.split("/")[1] for each in files if each.startswith("src/")} - MAY_INCLUDE[
         layer
     ] <= {layer}
-    if layer in ("machine", "check", "profile", "launch"):
+    if layer in ("machine", "check", "profile", "replay", "launch"):
         assert "include/op_sim/instructions.def" not in files
         assert not [
             each for each in files if each.startswith(("include/graph", "include/register"))

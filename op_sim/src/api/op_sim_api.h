@@ -28,7 +28,7 @@ using OpSimObserver = void (*)(const OpSimNode *node, const char *launchJson);
 OP_SIM_EXPORT const char *OpSimDescribe();
 
 // Parses, infers and, when all shapes are known, tiles. `options` is "key=value;..." with the keys that
-// ONNX Runtime sessions give as "op_sim.<key>": soc, checked and auto_sync (0 or 1), observer, and skew.
+// ONNX Runtime sessions give as "op_sim.<key>": soc, checked, auto_sync and replay (0 or 1), observer, and skew.
 // With skew, each approximate instruction errs by as much as it may on a device: 1 away from zero, 2 towards it, and 3
 // either way, by the value.
 // {"op_type": T, "attributes": {..}, "outputs": [{"dtype", "shape": [..] or null, "min_shape"?, "max_shape"?}],

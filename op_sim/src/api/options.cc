@@ -52,6 +52,8 @@ void SetOption(Options &options, const std::string &key, const std::string &valu
         options.checked = ParseNumber(key, value, 1) != 0;
     } else if (key == "auto_sync") {
         options.autoSync = ParseNumber(key, value, 1) != 0;
+    } else if (key == "replay") {
+        options.replay = ParseNumber(key, value, 1) != 0;
     } else if (key == "observer") {
         options.observer = ParseNumber(key, value, UINT64_MAX);
     } else if (key == "skew") {

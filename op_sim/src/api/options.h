@@ -13,6 +13,7 @@ struct Options {
     const Chip *chip = DefaultChip();
     bool checked = false;
     bool autoSync = true;
+    bool replay = true;
     uint64_t observer = 0;
     Skew skew = Skew::NONE;
     LastStep lastStep = LastStep::TILE;
@@ -22,7 +23,7 @@ struct Options {
 };
 
 // Those that a session may set.
-inline constexpr const char *OPTION_KEYS[] = {"soc", "checked", "auto_sync", "observer", "skew"};
+inline constexpr const char *OPTION_KEYS[] = {"soc", "checked", "auto_sync", "observer", "skew", "replay"};
 
 // Both throw an Error.
 void SetOption(Options &options, const std::string &key, const std::string &value);

@@ -87,7 +87,9 @@ void Runner::Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *re
     }
     if (outputBytes != 0) {
         g_launches[static_cast<size_t>(dtype)].fetch_add(1, std::memory_order_relaxed);
-        outcome = options_.checked ? RunChecked(launch, options_.autoSync) : RunFast(launch, parallelFor);
+        outcome = options_.checked  ? RunChecked(launch, options_.autoSync)
+                  : options_.replay ? replayer_.Run(launch, parallelFor)
+                                    : RunFast(launch, parallelFor);
     }
 
     const OpSimObserver observer = options_.observer == 0 ? nullptr : FindObserver(options_.observer);

@@ -5,7 +5,7 @@
 #include "api/op_sim_api.h"
 #include "api/options.h"
 #include "ge/arguments.h"
-#include "launch/run.h"
+#include "launch/replayer.h"
 
 namespace op_sim {
 // A node compiled for one set of shapes, which can run many times and on many threads at once.
@@ -23,6 +23,7 @@ private:
     Options options_;
     CompiledNode compiled_;
     Launch launch_;
+    mutable Replayer replayer_;
 };
 
 void SetObserver(uint64_t id, OpSimObserver observer);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "check/findings.h"
-#include "check/interval_map.h"
 #include "machine/launch.h"
+#include "model/interval_map.h"
 
 namespace op_sim {
 // For each byte: it has a value, it was never written, or it stems from a read of such a byte.

@@ -7,8 +7,8 @@
 #include <array>
 
 #include "check/findings.h"
-#include "check/interval_map.h"
 #include "machine/core.h"
+#include "model/interval_map.h"
 
 namespace op_sim {
 class Ordering {

@@ -78,7 +78,7 @@ void Call::LoadFloats(const Range &range, float *values) const
     }
 }
 
-void Call::Report(const std::vector<Flow> &flows, double repeats) const
+void Call::Report(const std::vector<Flow> &flows, double repeats, const Effect &effect) const
 {
     if (flows.empty()) {
         return;
@@ -88,6 +88,7 @@ void Call::Report(const std::vector<Flow> &flows, double repeats) const
         row.name, Pipe::V, site, flows.data(), flows.size(), repeats, narrow ? row.cost.cycles16 : row.cost.cycles32};
     instruction.dtype = dstType;
     instruction.error = Error();
+    instruction.effect = effect;
     core.Report(instruction);
 }
 

@@ -91,7 +91,7 @@ public:
     uint64_t RoundDown(const UbView &view, uint64_t bytes, uint32_t unit) const;
 
     // Tells the monitor of one instruction on the vector pipe. Call it before the data changes.
-    void Report(const std::vector<Flow> &flows, double repeats) const;
+    void Report(const std::vector<Flow> &flows, double repeats, const Effect &effect = {}) const;
     double RepeatsFor(uint64_t count) const;
 
     template <typename T>

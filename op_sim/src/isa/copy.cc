@@ -14,7 +14,8 @@ struct BurstLayout {
     uint64_t blocksBytes;
 };
 
-void Report(const Core &core, const CopyCall &call, const Range &gm, const BurstLayout &layout, Dependence slack)
+void Report(const Core &core, const CopyCall &call, const Range &gm, const BurstLayout &layout, Dependence slack,
+            const Effect &effect)
 {
     std::vector<Flow> flows;
     for (uint32_t burst = 0; burst < call.bursts; ++burst) {
@@ -33,6 +34,7 @@ void Report(const Core &core, const CopyCall &call, const Range &gm, const Burst
     Instruction instruction{call.name, call.toUb ? Pipe::MTE2 : Pipe::MTE3, call.site, flows.data(), flows.size()};
     instruction.atomic = call.toUb ? Atomic::NONE : core.registers.atomic.kind;
     instruction.bypassL2 = call.gm.bypassL2;
+    instruction.effect = effect;
     core.Report(instruction);
 }
 
@@ -95,7 +97,8 @@ void TransferOnce(Core &core, const CopyCall &call, const Padding &padding)
     const bool repeatsFirst =
         padding.left == 0 && padding.right == 0 && !(padding.fill && core.chip.arch.Has(Capability::REGISTER_BASED));
     if (core.monitor != nullptr) {
-        Report(core, call, gm, layout, repeatsFirst || padding.fill ? Dependence::LANES : Dependence::GARBAGE);
+        Report(core, call, gm, layout, repeatsFirst || padding.fill ? Dependence::LANES : Dependence::GARBAGE,
+               Effect::Moving(padding.value, elementBytes, repeatsFirst));
     }
     const Argument &argument = core.ArgumentOf(gm);
     for (uint32_t burst = 0; burst < call.bursts && core.launch.hasData; ++burst) {
@@ -130,12 +133,20 @@ void Transfer(Core &core, const CopyCall &call, const Padding &padding)
     InCopyLoops(core, call, [&](const CopyCall &each) { TransferOnce(core, each, padding); });
 }
 
-void ReportScalar(const Core &core, const char *name, bool write, const Range &element, Site site)
+// `written` is null for a read.
+void ReportScalar(const Core &core, const Range &element, const void *written, Site site)
 {
     if (core.monitor != nullptr) {
-        const Flow flow = write ? Flow(Dependence::LANES, element)
-                                : Flow(Dependence::LANES, {Space::SCALAR, 0, 0, 1, element.elementBits}, {element});
-        core.Report({name, Pipe::S, site, &flow, 1});
+        const Flow flow = written != nullptr
+                              ? Flow(Dependence::LANES, element)
+                              : Flow(Dependence::LANES, {Space::SCALAR, 0, 0, 1, element.elementBits}, {element});
+        Instruction instruction{written != nullptr ? "SetValue" : "GetValue", Pipe::S, site, &flow, 1};
+        instruction.effect = Effect::Moving();
+        if (written != nullptr && element.Bytes() <= sizeof(uint64_t)) {
+            instruction.effect.scalarBytes = element.ElementBytes();
+            std::memcpy(&instruction.effect.scalar, written, element.Bytes());
+        }
+        core.Report(instruction);
     }
 }
 }  // namespace
@@ -210,7 +221,7 @@ void ReadScalar(const UbView &tensor, void *value, uint32_t bytes, Site site)
 {
     Core &core = Core::Current();
     core.CheckUb(tensor, bytes, bytes, "GetValue", site);
-    ReportScalar(core, "GetValue", false, {Space::UB, tensor.buffer, tensor.address, 1, bytes * 8}, site);
+    ReportScalar(core, {Space::UB, tensor.buffer, tensor.address, 1, bytes * 8}, nullptr, site);
     core.sawZeros = !core.launch.hasData;
     const uint64_t zero = 0;
     std::memcpy(value, core.launch.hasData ? static_cast<const void *>(core.ub.Read(tensor.address, bytes)) : &zero,
@@ -221,7 +232,7 @@ void WriteScalar(const UbView &tensor, const void *value, uint32_t bytes, Site s
 {
     Core &core = Core::Current();
     core.CheckUb(tensor, bytes, bytes, "SetValue", site);
-    ReportScalar(core, "SetValue", true, {Space::UB, tensor.buffer, tensor.address, 1, bytes * 8}, site);
+    ReportScalar(core, {Space::UB, tensor.buffer, tensor.address, 1, bytes * 8}, value, site);
     std::memcpy(core.ub.Write(tensor.address, bytes), value, bytes);
 }
 
@@ -229,7 +240,7 @@ void ReadScalar(const GmView &tensor, void *value, uint32_t bytes, Site site)
 {
     Core &core = Core::Current();
     const Range gm = core.CheckGm(tensor, bytes, false, "GetValue", site);
-    ReportScalar(core, "GetValue", false, {Space::GM, gm.object, gm.address, 1, bytes * 8}, site);
+    ReportScalar(core, {Space::GM, gm.object, gm.address, 1, bytes * 8}, nullptr, site);
     core.sawZeros = !core.launch.hasData;
     const uint64_t zero = 0;
     const Argument &argument = core.ArgumentOf(gm);
@@ -241,7 +252,7 @@ void WriteScalar(const GmView &tensor, const void *value, uint32_t bytes, Site s
 {
     Core &core = Core::Current();
     const Range gm = core.CheckGm(tensor, bytes, true, "SetValue", site);
-    ReportScalar(core, "SetValue", true, {Space::GM, gm.object, gm.address, 1, bytes * 8}, site);
+    ReportScalar(core, {Space::GM, gm.object, gm.address, 1, bytes * 8}, value, site);
     const Argument &argument = core.ArgumentOf(gm);
     if (core.launch.hasData && gm.End() <= argument.HeldBytes()) {
         core.ub.Settle();

@@ -121,7 +121,7 @@ void Elementwise::ReportRuns(const Run *runs, size_t runCount, uint32_t repeats)
             flows.emplace_back(Dependence::LANES, RangeOf(*run, 0));
         }
     }
-    Report(flows, repeats == 0 ? RepeatsFor(runs->count) : repeats);
+    Report(flows, repeats == 0 ? RepeatsFor(runs->count) : repeats, {loop, call_.scalar, row.ReadsDst()});
 }
 
 void Elementwise::ComputeInPlace(const Run &run) const

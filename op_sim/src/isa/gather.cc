@@ -45,7 +45,7 @@ void RunScatter(const VectorCall &vector, uint32_t base, uint32_t count)
     if (!call.IsEmpty(count)) {
         Moves moves(call);
         MoveByOffsets(call, vector, moves, base, 0, call.Use(vector.sources[1], count));
-        moves.Run(call.RepeatsFor(count));
+        moves.Run(call.RepeatsFor(count), Effect::Moving());
     }
 }
 
@@ -63,7 +63,7 @@ void RunIndexed(const VectorCall &vector, uint32_t base, const Repeats &repeats)
                           call.UseAt(vector.sources[1], (repeat * width + lane) * sizeof(uint32_t), count));
         });
     }
-    moves.Run(lanes.Repeats());
+    moves.Run(lanes.Repeats(), Effect::Moving());
 }
 
 // Each block of dst comes from one element of the source in Brcb, and from the block at one offset in Gatherb.
@@ -102,7 +102,7 @@ void RunBlockFill(const VectorCall &vector, const Repeats &repeats)
         }
         spreads ? moves.Spread(dst, source) : moves.Add(dst, source);
     }
-    moves.Run(repeats.times);
+    moves.Run(repeats.times, Effect::Moving());
 }
 
 void RunCopy(const VectorCall &vector, const Repeats &repeats)
@@ -127,7 +127,7 @@ void RunCopy(const VectorCall &vector, const Repeats &repeats)
             });
         }
     }
-    moves.Run(static_cast<double>(repeats.times) * parts);
+    moves.Run(static_cast<double>(repeats.times) * parts, Effect::Moving());
 }
 
 uint64_t RunGatherMask(const VectorCall &vector, const Repeats &repeats)
@@ -168,7 +168,7 @@ uint64_t RunGatherMask(const VectorCall &vector, const Repeats &repeats)
             }
         }
     }
-    moves.Run(call.RepeatsFor(total));
+    moves.Run(call.RepeatsFor(total), Effect::Moving());
     return kept;
 }
 

@@ -44,7 +44,7 @@ void Moves::SteerBy(const Range &operand, bool addresses)
     Note({Dependence::REDUCED, addresses ? SCALAR_VALUE : ACCUMULATOR, {operand}});
 }
 
-void Moves::Run(double repeats)
+void Moves::Run(double repeats, const Effect &effect)
 {
     std::vector<uint8_t> values;
     uint32_t *offsets = sources_.data();
@@ -64,7 +64,7 @@ void Moves::Run(double repeats)
         }
         offsets += stretch.dst.count;
     }
-    call_.Report(flows_, repeats);
+    call_.Report(flows_, repeats, effect);
     const uint8_t *next = values.data();
     for (size_t i = 0; i < stretches_.size() && call_.HasData(); next += stretches_[i++].dst.Bytes()) {
         call_.Store(stretches_[i].dst, next);

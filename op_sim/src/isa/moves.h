@@ -16,7 +16,8 @@ public:
     void SteerBy(const Range &operand, bool addresses);
     // Also something that the call does besides, such as using scratch space.
     void Note(const Flow &flow) { flows_.push_back(flow); }
-    void Run(double repeats);
+    // `Effect::Moving()` says that no data but those given to SteerBy have chosen the moves.
+    void Run(double repeats, const Effect &effect = {});
 
 private:
     // Consecutive elements of dst, and the span that they come from.

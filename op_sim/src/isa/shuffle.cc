@@ -58,7 +58,7 @@ void RunGather(const VectorCall &vector, uint32_t base, uint32_t count)
     if (call.IsWatched()) {
         Flow flow(Dependence::SHUFFLED, dst, {source, offsets});
         flow.offsets = reinterpret_cast<const uint32_t *>(values);
-        call.Report({flow}, static_cast<double>(count) * width / REPEAT_BYTES);
+        call.Report({flow}, static_cast<double>(count) * width / REPEAT_BYTES, Effect::Moving());
     }
     if (values != nullptr) {
         call.core.ub.Compute(

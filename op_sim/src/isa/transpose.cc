@@ -21,7 +21,7 @@ void RunTranspose(const VectorCall &vector)
     const Call call(vector);
     Moves moves(call);
     Swap(moves, call.Use(vector.dst, ROWS * ROWS), call.Use(vector.sources[0], ROWS * ROWS), ROWS, ROWS);
-    moves.Run(call.RepeatsFor(ROWS * ROWS));
+    moves.Run(call.RepeatsFor(ROWS * ROWS), Effect::Moving());
 }
 
 // CANN makes this form of TransDataTo5HD, so it has that call's dtypes and cost.
@@ -54,7 +54,7 @@ void RunTranspose(const VectorCall &vector, uint32_t batches, uint32_t channels,
     Moves moves(call);
     moves.Note({Dependence::GARBAGE, scratch});
     Swap(moves, dst, source, channelsLast ? channels : pixels, channelsLast ? pixels : channels);
-    moves.Run(2 * call.RepeatsFor(count));
+    moves.Run(2 * call.RepeatsFor(count), Effect::Moving());
     call.Dirty(scratch);
 }
 
@@ -86,7 +86,7 @@ void RunTransData(const RowLists &lists, Dtype dtype, Site site)
             }
         }
     }
-    moves.Run(lists.repeats * call.RepeatsFor(ROWS * perBlock));
+    moves.Run(lists.repeats * call.RepeatsFor(ROWS * perBlock), Effect::Moving());
 }
 }  // namespace device
 }  // namespace op_sim

@@ -37,8 +37,7 @@ bool RunSideBySide(const Launch &launch, size_t tasks, const ParallelFor &parall
 
 Outcome RunFastAsItIs(const Launch &launch, const ParallelFor &parallelFor)
 {
-    const size_t tasks =
-        parallelFor ? std::clamp<uint64_t>((OutputBytes(launch) + TASK_BYTES - 1) / TASK_BYTES, 1, launch.blockDim) : 1;
+    const size_t tasks = parallelFor ? TaskCount(launch) : 1;
     try {
         if (tasks == 1 || !RunSideBySide(launch, tasks, parallelFor)) {
             RunInTurn(launch);
@@ -60,6 +59,11 @@ Outcome RunCheckedAsItIs(const Launch &launch, bool autoSync)
     return outcome;
 }
 }  // namespace
+
+size_t TaskCount(const Launch &launch)
+{
+    return std::clamp<uint64_t>((OutputBytes(launch) + TASK_BYTES - 1) / TASK_BYTES, 1, launch.blockDim);
+}
 
 Outcome RunFast(const Launch &launch, const ParallelFor &parallelFor)
 {

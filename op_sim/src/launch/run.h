@@ -14,6 +14,9 @@ struct Outcome {
     std::vector<IntervalMap<Store>> stores{};  // for each argument of a checked run
 };
 
+// Among how many tasks it pays to share the cores.
+size_t TaskCount(const Launch &launch);
+
 // Finds only the faults that stop a core. `parallelFor` may be empty.
 Outcome RunFast(const Launch &launch, const ParallelFor &parallelFor);
 Outcome RunChecked(const Launch &launch, bool autoSync);

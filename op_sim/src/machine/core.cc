@@ -23,19 +23,6 @@ bool NeedsPadding(const Chip &chip, const Argument &argument, bool write)
 {
     return chip.arch.Has(Capability::WHOLE_BLOCK_COPIES) && (!write || argument.bytes < BLOCK_BYTES);
 }
-
-// Shortcuts rely on inputs staying as they are, so an output must overlap no other argument.
-bool HasSeparateOutputs(const Launch &launch)
-{
-    for (const Argument &a : launch.arguments) {
-        for (const Argument &b : launch.arguments) {
-            if (&a != &b && a.role != Role::INPUT && a.data < b.data + b.bytes && b.data < a.data + a.bytes) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
 }  // namespace
 
 Core::Core(const Launch &blockLaunch, uint32_t blockIndex, const Watcher &watcher, Scheduler *turns)

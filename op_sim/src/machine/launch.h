@@ -98,6 +98,19 @@ inline uint64_t OutputBytes(const Launch &launch)
     return bytes;
 }
 
+// Shortcuts rely on inputs staying as they are, so an output must overlap no other argument.
+inline bool HasSeparateOutputs(const Launch &launch)
+{
+    for (const Argument &a : launch.arguments) {
+        for (const Argument &b : launch.arguments) {
+            if (&a != &b && a.role != Role::INPUT && a.data < b.data + b.bytes && b.data < a.data + a.bytes) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 inline void FillInitialValues(const Launch &launch)
 {
     for (const Argument &argument : launch.arguments) {

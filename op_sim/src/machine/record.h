@@ -2,6 +2,7 @@
 #pragma once
 
 #include "op_sim/device.h"
+#include "simd/loops.h"
 
 namespace op_sim {
 enum class Space : uint8_t {
@@ -102,6 +103,24 @@ struct Product {
     constexpr uint64_t Sums(uint64_t row, uint64_t block) const { return (block * ((m + 15) / 16 * 16) + row) * 64; }
 };
 
+// How to make an instruction's results again from other data. With neither `loop` nor `moves`, only the instruction
+// can.
+struct Effect {
+    Loop loop = nullptr;  // gives each flow's dst from its sources
+    uint64_t scalar = 0;
+    bool readsDst = false;  // which is then the last source
+    // Each flow only moves bytes, and only those that the flows name steer it. One with no source repeats `scalar`, or
+    // else the first element of the flow before it.
+    bool moves = false;
+    uint32_t scalarBytes = 0;
+    bool repeatsFirst = false;
+
+    static Effect Moving(uint64_t filler = 0, uint32_t bytes = 0, bool first = false)
+    {
+        return {nullptr, filler, false, true, bytes, first};
+    }
+};
+
 struct Instruction {
     const char *name;
     Pipe pipe;
@@ -119,6 +138,7 @@ struct Instruction {
     uint64_t burstBytes = 0;  // of a copy that changes the layout, and so has flows shorter than its bursts in GM
     bool unitFlag = false;    // in L0C, it takes turns with the other pipe's instructions that have one
     bool leads = false;       // the next instruction of its pipe cannot overtake it
+    Effect effect{};
 
     const Flow *begin() const { return flows; }
     const Flow *end() const { return flows + flowCount; }

@@ -76,7 +76,7 @@ void NarrowToFloat(float *floats, void *dst)
 template <typename From, typename To, void (*narrow)(float *, void *)>
 void Convert(void *dst, const void *source, const void *, uint64_t, size_t count)
 {
-    alignas(32) float floats[CAST_BATCH];
+    alignas(64) float floats[CAST_BATCH];
     size_t i = 0;
     for (; i + CAST_BATCH <= count; i += CAST_BATCH) {
         Widen<From>(static_cast<const From *>(source) + i, floats);

@@ -28,4 +28,6 @@ extern const LoopSet AVX512_LOOPS;
 // The best set for this CPU. OP_SIM_BASELINE=1 in the environment holds it to the one that runs anywhere,
 // and OP_SIM_BASELINE=avx2 to that set.
 const LoopSet &Loops();
+// The loop of Gather, for elements of 1, 2, 4 or 8 bytes. Its second source has their offsets.
+Loop GatherLoop(uint32_t bytes);
 }  // namespace op_sim

@@ -1,4 +1,4 @@
-// Compiled once for each instruction set. The including file supplies HALF_GROUP, WidenGroup and NarrowGroup.
+// Compiled once for each instruction set. The including file supplies HALF_GROUP, WidenGroup, NarrowGroup and IsWanted.
 
 #include "simd/elementwise.inc"
 
@@ -42,16 +42,6 @@ void ElementwiseHalf(void *dst, const void *a, const void *b, uint64_t scalar, s
     }
 }
 
-template <typename T>
-void Gather(void *dst, const void *source, const void *offsets, uint64_t, size_t count)
-{
-    OP_SIM_INDEPENDENT
-    for (size_t i = 0; i < count; ++i) {
-        static_cast<T *>(dst)[i] = *reinterpret_cast<const T *>(static_cast<const uint8_t *>(source) +
-                                                                static_cast<const uint32_t *>(offsets)[i]);
-    }
-}
-
 OffsetSummary Summarise(const void *offsets, size_t count)
 {
     uint32_t max = 0;
@@ -86,7 +76,7 @@ template <Op op, bool saturate, typename S, typename D>
 Loop LoopFor()
 {
     constexpr Kind kind = RowOf(op).kind;
-    if constexpr (!IsNeeded(op, DtypeOf<S>(), DtypeOf<D>(), saturate)) {
+    if constexpr (!IsNeeded(op, DtypeOf<S>(), DtypeOf<D>(), saturate) || !IsWanted(op, DtypeOf<D>(), saturate)) {
         return nullptr;
     } else if constexpr (kind == Kind::BITWISE) {
         using Bits =
@@ -126,14 +116,9 @@ Loop FindLoop(Op op, Dtype source, Dtype dst, Round round, bool saturate)
 #define OP_SIM_ROW(Name, ...) FindFormula<Op::Name>,
 #include "op_sim/instructions.def"
     };
-    const uint32_t bytes = Info(dst).bytes;
     switch (op) {
         case Op::Cast: return FindCast(source, dst, round, saturate);
-        case Op::Gather:
-            return bytes == 8   ? Gather<uint64_t>
-                   : bytes == 4 ? Gather<uint32_t>
-                   : bytes == 2 ? Gather<uint16_t>
-                                : Gather<uint8_t>;
+        case Op::Gather: return GatherLoop(Info(dst).bytes);
         default: return formulas[static_cast<size_t>(op)](source, dst, saturate);
     }
 }

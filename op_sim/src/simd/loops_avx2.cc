@@ -30,6 +30,11 @@ void NarrowGroup(const float *floats, Half *halves)
                      _mm256_cvtps_ph(_mm256_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT));
 }
 
+constexpr bool IsWanted(Op, Dtype, bool)
+{
+    return true;
+}
+
 #include "simd/loops.inc"
 }  // namespace
 

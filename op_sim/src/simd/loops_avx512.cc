@@ -1,10 +1,13 @@
-// Wider loops for float32 arithmetic, in which fused kernels spend their time. AVX2's serve for the rest.
+// To shorten the build, AVX2's loops serve for the arithmetic of chips that saturate.
 #ifdef __x86_64__
+#include <immintrin.h>
+
 #include <cmath>
 
 #include "model/dtypes.h"
 #include "model/instructions.h"
 #include "simd/loops.h"
+#include "simd/rare_casts.h"
 
 // Set after the includes, so that no function shared with other files is built for AVX-512.
 #ifdef __clang__
@@ -15,37 +18,38 @@
 
 namespace op_sim {
 namespace {
-#include "simd/elementwise.inc"
+constexpr size_t HALF_GROUP = 16;
 
-template <Op op>
-constexpr Loop FloatLoop()
+// The forms with a mask, since GCC warns of the undefined vector in the plain ones.
+constexpr __mmask16 ALL_LANES = 0xFFFF;
+
+void WidenGroup(const Half *halves, float *floats)
 {
-    constexpr Kind kind = RowOf(op).kind;
-    if constexpr (RowOf(op).form != Form::OWN &&
-                  (kind == Kind::ARITHMETIC || kind == Kind::ACCUMULATING || kind == Kind::WIDENING)) {
-        return Elementwise<op, false, float, float>;
-    } else {
-        return nullptr;
-    }
+    _mm512_storeu_ps(floats,
+                     _mm512_maskz_cvtph_ps(ALL_LANES, _mm256_loadu_si256(reinterpret_cast<const __m256i *>(halves))));
 }
 
-Loop FindLoop(Op op, Dtype source, Dtype dst, Round round, bool saturate)
+void NarrowGroup(const float *floats, Half *halves)
 {
-    constexpr Loop floatLoops[] = {
-#define OP_SIM_ROW(Name, ...) FloatLoop<Op::Name>(),
-#include "op_sim/instructions.def"
-    };
-    const Loop wide = source == Dtype::FLOAT32 && dst == Dtype::FLOAT32 ? floatLoops[static_cast<size_t>(op)] : nullptr;
+    _mm256_storeu_si256(reinterpret_cast<__m256i *>(halves),
+                        _mm512_maskz_cvtps_ph(ALL_LANES, _mm512_loadu_ps(floats), _MM_FROUND_TO_NEAREST_INT));
+}
+
+constexpr bool IsWanted(Op, Dtype dst, bool saturate)
+{
+    return !saturate || dst == Dtype::FLOAT32;
+}
+
+#include "simd/loops.inc"
+
+Loop FindWideLoop(Op op, Dtype source, Dtype dst, Round round, bool saturate)
+{
+    const Loop wide = FindLoop(op, source, dst, round, saturate);
     return wide != nullptr ? wide : AVX2_LOOPS.find(op, source, dst, round, saturate);
-}
-
-OffsetSummary Summarise(const void *offsets, size_t count)
-{
-    return AVX2_LOOPS.summarise(offsets, count);
 }
 }  // namespace
 
-const LoopSet AVX512_LOOPS{"avx512", FindLoop, Summarise};
+const LoopSet AVX512_LOOPS{"avx512", FindWideLoop, Summarise};
 }  // namespace op_sim
 
 #ifdef __clang__

@@ -31,7 +31,22 @@ void NarrowGroup(const float *floats, Half *halves)
     }
 }
 
+constexpr bool IsWanted(Op, Dtype, bool)
+{
+    return true;
+}
+
 #include "simd/loops.inc"
+
+template <typename T>
+void Gather(void *dst, const void *source, const void *offsets, uint64_t, size_t count)
+{
+    OP_SIM_INDEPENDENT
+    for (size_t i = 0; i < count; ++i) {
+        static_cast<T *>(dst)[i] = *reinterpret_cast<const T *>(static_cast<const uint8_t *>(source) +
+                                                                static_cast<const uint32_t *>(offsets)[i]);
+    }
+}
 
 const LoopSet &ChooseLoops()
 {
@@ -49,6 +64,14 @@ const LoopSet &ChooseLoops()
 }  // namespace
 
 const LoopSet BASELINE_LOOPS{"baseline", FindLoop, Summarise};
+
+Loop GatherLoop(uint32_t bytes)
+{
+    return bytes == 8   ? Gather<uint64_t>
+           : bytes == 4 ? Gather<uint32_t>
+           : bytes == 2 ? Gather<uint16_t>
+                        : Gather<uint8_t>;
+}
 
 const LoopSet &Loops()
 {
