@@ -98,7 +98,7 @@ Json Plan(const OpSimNode &request, const Options &options)
 
 Json RunDirectly(const OpSimNode &request, const Options &options)
 {
-    const Runner runner(request, options);
+    Runner runner(request, options);
     for (size_t i = 0; i < runner.Node().results.size(); ++i) {
         const OpSimTensor given = i < request.outputCount ? request.outputs[i] : OpSimTensor{};
         const TensorState &inferred = runner.Node().results[i];

@@ -67,11 +67,10 @@ Runner::Runner(const OpSimNode &node, const Options &options)
     launch_.skew = options.skew;
 }
 
-void Runner::Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *record) const
+void Runner::Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *record)
 {
-    Launch launch = launch_;
-    const uint64_t outputBytes = OutputBytes(launch);
-    const auto addedMemory = BindMemory(compiled_, node, launch);
+    const uint64_t outputBytes = OutputBytes(launch_);
+    const auto addedMemory = BindMemory(compiled_, node, launch_);
 
     // GE launches nothing for an empty output.
     const Dtype dtype =
@@ -79,7 +78,7 @@ void Runner::Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *re
     Outcome outcome;
     if (options_.profile && record != nullptr) {
         try {
-            *record = ToJson(ProfileLaunch(launch, options_.traceEvents), *options_.chip);
+            *record = ToJson(ProfileLaunch(launch_, options_.traceEvents), *options_.chip);
             return;
         } catch (const Fault &fault) {
             ThrowKernelError(compiled_.state, fault);
@@ -87,9 +86,9 @@ void Runner::Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *re
     }
     if (outputBytes != 0) {
         g_launches[static_cast<size_t>(dtype)].fetch_add(1, std::memory_order_relaxed);
-        outcome = options_.checked  ? RunChecked(launch, options_.autoSync)
-                  : options_.replay ? replayer_.Run(launch, parallelFor)
-                                    : RunFast(launch, parallelFor);
+        outcome = options_.checked  ? RunChecked(launch_, options_.autoSync)
+                  : options_.replay ? replayer_.Run(launch_, parallelFor)
+                                    : RunFast(launch_, parallelFor);
     }
 
     const OpSimObserver observer = options_.observer == 0 ? nullptr : FindObserver(options_.observer);
@@ -97,14 +96,14 @@ void Runner::Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *re
     if (heard) {
         Json json = Json::Object();
         json.Add("node", node.name).Add("op_type", compiled_.state.type).Add("dtype", Info(dtype).name);
-        json.Add("cores", outputBytes == 0 ? 0 : launch.blockDim)
+        json.Add("cores", outputBytes == 0 ? 0 : launch_.blockDim)
             .Add("attributes", DescribeAttributes(compiled_.state));
         json.Add("signature",
                  Json::Array(compiled_.kernel.combination->dtypes, [](Dtype each) { return Info(each).name; }));
         json.Add("findings", Json::Array(outcome.findings, DescribeFinding)).Add("finished", outcome.finished);
         json.Add("approximate", Json::Array(outcome.approximations, DescribeApproximation));
         if (observer != nullptr) {
-            const Observed observed(launch, outcome);
+            const Observed observed(launch_, outcome);
             g_abandoned = false;
             observer(&node, json.Text().c_str());
             if (g_abandoned) {

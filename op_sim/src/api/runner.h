@@ -8,7 +8,7 @@
 #include "launch/replayer.h"
 
 namespace op_sim {
-// A node compiled for one set of shapes, which can run many times and on many threads at once.
+// A node compiled for one set of shapes, which can run many times, one at a time.
 class Runner {
 public:
     Runner(const OpSimNode &node, const Options &options);
@@ -17,13 +17,13 @@ public:
 
     // `node` has the shapes that this was built for. Throws an Error; `record` is filled if given.
     // With the option `profile`, the kernel may run twice, and `record` gets its counts and modelled time instead.
-    void Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *record) const;
+    void Run(const OpSimNode &node, const ParallelFor &parallelFor, Json *record);
 
 private:
     Options options_;
     CompiledNode compiled_;
     Launch launch_;
-    mutable Replayer replayer_;
+    Replayer replayer_;
 };
 
 void SetObserver(uint64_t id, OpSimObserver observer);

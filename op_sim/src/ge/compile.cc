@@ -103,7 +103,8 @@ bool CompiledNode::Serves(const OpSimNode &request) const
 {
     return std::all_of(state.inputs.begin(), state.inputs.end(), [&](const TensorState &input) {
         const OpSimTensor &tensor = request.inputs[input.position];
-        return MakeShape(tensor.dims, tensor.rank) == input.GetStorageShape() &&
+        const gert::Shape &shape = input.GetStorageShape();
+        return std::equal(tensor.dims, tensor.dims + tensor.rank, &shape[0], &shape[0] + shape.GetDimNum()) &&
                (input.values == nullptr || input.GetSize() == 0 ||
                 std::memcmp(input.values, tensor.data, input.GetSize()) == 0);
     });

@@ -8,7 +8,7 @@ Outcome Replayer::Run(const Launch &launch, const ParallelFor &parallelFor)
     if (!HasSeparateOutputs(launch)) {
         return RunFast(launch, parallelFor);
     }
-    if (recorded_.load(std::memory_order_acquire) && recording_->Holds(launch)) {
+    if (recording_ != nullptr && recording_->Holds(launch)) {
         const size_t cores = recording_->cores.size();
         const size_t tasks = parallelFor ? TaskCount(launch) : 1;
         const auto play = [&](size_t task) {
@@ -17,10 +17,9 @@ Outcome Replayer::Run(const Launch &launch, const ParallelFor &parallelFor)
         tasks == 1 ? play(0) : parallelFor(tasks, std::ref(play));
         return {};
     }
-    if (runs_.fetch_add(1, std::memory_order_relaxed) == PLAIN_RUNS) {
+    if (runs_++ == PLAIN_RUNS) {
         recording_ = OnItsCores(launch, replay::Record);
         if (recording_ != nullptr) {
-            recorded_.store(true, std::memory_order_release);
             return {};
         }
     }

@@ -1,8 +1,6 @@
 // Runs one launch many times over, each time on other memory. After a few runs it records one, and then plays that.
 #pragma once
 
-#include <atomic>
-
 #include "launch/run.h"
 #include "replay/recording.h"
 
@@ -12,12 +10,11 @@ public:
     // Recording takes as long as several runs, which a shape that comes only once or twice would never repay.
     static constexpr uint32_t PLAIN_RUNS = 2;
 
-    // As RunFast. Many threads may call it at once.
+    // As RunFast.
     Outcome Run(const Launch &launch, const ParallelFor &parallelFor);
 
 private:
-    std::atomic<uint64_t> runs_{0};
-    std::atomic<bool> recorded_{false};
+    uint64_t runs_ = 0;
     std::unique_ptr<const replay::Recording> recording_;
 };
 }  // namespace op_sim

@@ -86,20 +86,26 @@ NodeKernel::NodeKernel(const Api &ortApi, const KernelInfo *info, const NodeType
     }
 }
 
-std::shared_ptr<const Runner> NodeKernel::RunnerFor(const OpSimNode &node)
-{
-    const std::lock_guard<std::mutex> lock(mutex_);
-    if (last_ == nullptr || !last_->Node().Serves(node)) {
-        last_ = std::make_shared<const Runner>(node, options_);
-    }
-    return last_;
-}
-
 void NodeKernel::Compute(KernelContext *context)
 {
+    std::unique_lock<std::mutex> lock(mutex_);
+    if (idle_.empty()) {
+        idle_.push_back(std::make_unique<Frame>());
+    }
+    std::unique_ptr<Frame> frame = std::move(idle_.back());
+    idle_.pop_back();
+    lock.unlock();
+    Compute(context, *frame);
+    lock.lock();
+    idle_.push_back(std::move(frame));
+}
+
+void NodeKernel::Compute(KernelContext *context, Frame &frame)
+{
+    auto &[tensors, dims, runner] = frame;
     const size_t inputCount = types_.inputs.size();
-    std::vector<OpSimTensor> tensors(inputCount + types_.outputs.size());
-    std::vector<std::vector<int64_t>> dims(inputCount);
+    tensors.resize(inputCount + types_.outputs.size());
+    dims.resize(inputCount);
     for (size_t i = 0, place = 0; i < inputCount; ++i) {
         if (types_.inputs[i] == 0) {
             continue;
@@ -127,7 +133,9 @@ void NodeKernel::Compute(KernelContext *context)
     if (!outputShapes_.empty()) {
         DeclareShapes(outputShapes_, node, outputs, dims);
     }
-    const std::shared_ptr<const Runner> runner = RunnerFor(node);
+    if (!runner || !runner->Node().Serves(node)) {
+        runner.emplace(node, options_);
+    }
     for (size_t i = 0, place = 0; i < node.outputCount; ++i) {
         if (types_.outputs[i] == 0) {
             continue;

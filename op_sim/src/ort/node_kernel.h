@@ -43,7 +43,14 @@ public:
     const Api api;
 
 private:
-    std::shared_ptr<const Runner> RunnerFor(const OpSimNode &node);
+    // What one run needs. The next takes it over, since shapes seldom change.
+    struct Frame {
+        std::vector<OpSimTensor> tensors;
+        std::vector<std::vector<int64_t>> dims;
+        std::optional<Runner> runner;
+    };
+
+    void Compute(KernelContext *context, Frame &frame);
 
     const NodeTypes &types_;
     const Options options_;
@@ -52,6 +59,6 @@ private:
     std::optional<std::string> attributes_;
     std::string outputShapes_;
     std::mutex mutex_;
-    std::shared_ptr<const Runner> last_;  // shapes seldom change from run to run
+    std::vector<std::unique_ptr<Frame>> idle_;  // as many as have ever run at once
 };
 }  // namespace op_sim::ort

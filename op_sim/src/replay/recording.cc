@@ -67,8 +67,10 @@ private:
         uint64_t done = 0;
         for (; done + sizeof(block) <= sweep.bytes; done += sizeof(block)) {
             for (const Step &step : sweep.steps) {
-                for (const Operand &source : {step.operands[1], step.operands[2]}) {
-                    Prefetch(At(source, done), source.pace * (sizeof(block) / UNIT_BYTES));
+                for (const Operand *source = step.operands + 1; source != std::end(step.operands); ++source) {
+                    if (source->area >= FIRST_ARGUMENT && (sweep.rows == 1 || source->pitch != 0)) {
+                        Prefetch(At(*source, done), source->pace * (sizeof(block) / UNIT_BYTES));
+                    }
                 }
                 Run(step, &step == &last ? block : At(step.operands[0], done), done, sizeof(block));
             }
