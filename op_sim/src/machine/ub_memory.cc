@@ -65,7 +65,7 @@ void UbMemory::Waiting::Stream(uint8_t *destination) const
             Prefetch(sources[i] + done * elementBytes[i + 1], elements * elementBytes[i + 1]);
         }
         Run(piece, done, elements);
-        StreamLines(destination + done * width, piece, elements * width);
+        Loops().streamLines(destination + done * width, piece, elements * width);
     }
     if (streamed != count) {
         Run(destination + streamed * width, streamed, count - streamed);

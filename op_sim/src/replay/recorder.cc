@@ -4,6 +4,7 @@
 #include "machine/core.h"
 #include "model/guard.h"
 #include "replay/ub.h"
+#include "simd/streaming.h"
 
 namespace op_sim::replay {
 namespace {
@@ -120,7 +121,7 @@ private:
         const Argument &argument = launch_.arguments[index];
         uint64_t address = gm.address;
         for (size_t i = 0; i < pieces.size() && argument.role == Role::OUTPUT; address += pieces[i++].bytes) {
-            values_.Store(index, address, pieces[i], argument.bytes >= launch_.streamFromBytes);
+            values_.Store(index, address, pieces[i], HAS_STREAMING_STORES && argument.bytes >= launch_.streamFromBytes);
         }
     }
 

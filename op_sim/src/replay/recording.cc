@@ -64,6 +64,7 @@ private:
     {
         alignas(CACHE_LINE_BYTES) uint8_t block[MIN_BLOCK_BYTES];
         const Step &last = sweep.steps.back();
+        const auto streamLines = Loops().streamLines;
         uint64_t done = 0;
         for (; done + sizeof(block) <= sweep.bytes; done += sizeof(block)) {
             for (const Step &step : sweep.steps) {
@@ -74,7 +75,7 @@ private:
                 }
                 Run(step, &step == &last ? block : At(step.operands[0], done), done, sizeof(block));
             }
-            StreamLines(At(last.operands[0], done), block, sizeof(block));
+            streamLines(At(last.operands[0], done), block, sizeof(block));
         }
         return done;
     }

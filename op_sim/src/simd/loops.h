@@ -19,6 +19,7 @@ struct LoopSet {
     const char *name;
     Loop (*find)(Op op, Dtype source, Dtype dst, Round round, bool saturate);  // null where not modelled
     OffsetSummary (*summarise)(const void *offsets, size_t count);
+    void (*streamLines)(uint8_t *destination, const uint8_t *source, uint64_t bytes);  // see streaming.h
 };
 
 extern const LoopSet BASELINE_LOOPS;

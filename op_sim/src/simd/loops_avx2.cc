@@ -7,6 +7,7 @@
 #include "model/instructions.h"
 #include "simd/loops.h"
 #include "simd/rare_casts.h"
+#include "simd/streaming.h"
 
 // Set after the includes, so that no function shared with other files is built for AVX2.
 #ifdef __clang__
@@ -38,7 +39,7 @@ constexpr bool IsWanted(Op, Dtype, bool)
 #include "simd/loops.inc"
 }  // namespace
 
-const LoopSet AVX2_LOOPS{"avx2", FindLoop, Summarise};
+const LoopSet AVX2_LOOPS{"avx2", FindLoop, Summarise, StreamLines};
 }  // namespace op_sim
 
 #ifdef __clang__

@@ -47,9 +47,17 @@ Loop FindWideLoop(Op op, Dtype source, Dtype dst, Round round, bool saturate)
     const Loop wide = FindLoop(op, source, dst, round, saturate);
     return wide != nullptr ? wide : AVX2_LOOPS.find(op, source, dst, round, saturate);
 }
+
+// One store for each line is about a tenth faster than four.
+void StreamWholeLines(uint8_t *destination, const uint8_t *source, uint64_t bytes)
+{
+    for (uint64_t i = 0; i < bytes; i += sizeof(__m512i)) {
+        _mm512_stream_si512(reinterpret_cast<__m512i *>(destination + i), _mm512_load_si512(source + i));
+    }
+}
 }  // namespace
 
-const LoopSet AVX512_LOOPS{"avx512", FindWideLoop, Summarise};
+const LoopSet AVX512_LOOPS{"avx512", FindWideLoop, Summarise, StreamWholeLines};
 }  // namespace op_sim
 
 #ifdef __clang__

@@ -1,35 +1,49 @@
 #include <cmath>
 #include <cstdlib>
 
+#ifdef __aarch64__
+#include <arm_neon.h>
+#endif
+
 #include "model/dtypes.h"
 #include "model/instructions.h"
 #include "simd/loops.h"
 #include "simd/rare_casts.h"
+#include "simd/streaming.h"
 
 namespace op_sim {
 namespace {
 constexpr size_t HALF_GROUP = 8;
 
 #ifdef __aarch64__
-using NativeHalf = __fp16;
-#else
-using NativeHalf = Half;
-#endif
+// Left to itself, GCC converts one element at a time.
+void WidenGroup(const Half *halves, float *floats)
+{
+    const float16x8_t group = vreinterpretq_f16_u8(vld1q_u8(reinterpret_cast<const uint8_t *>(halves)));
+    vst1q_f32(floats, vcvt_f32_f16(vget_low_f16(group)));
+    vst1q_f32(floats + HALF_GROUP / 2, vcvt_high_f32_f16(group));
+}
 
+void NarrowGroup(const float *floats, Half *halves)
+{
+    const float16x8_t group = vcvt_high_f16_f32(vcvt_f16_f32(vld1q_f32(floats)), vld1q_f32(floats + HALF_GROUP / 2));
+    vst1q_u8(reinterpret_cast<uint8_t *>(halves), vreinterpretq_u8_f16(group));
+}
+#else
 void WidenGroup(const Half *halves, float *floats)
 {
     for (size_t i = 0; i < HALF_GROUP; ++i) {
-        floats[i] = BitCast<NativeHalf>(halves[i]);
+        floats[i] = halves[i];
     }
 }
 
 void NarrowGroup(const float *floats, Half *halves)
 {
     for (size_t i = 0; i < HALF_GROUP; ++i) {
-        const NativeHalf narrow = floats[i];
-        halves[i] = BitCast<Half>(narrow);
+        halves[i] = floats[i];
     }
 }
+#endif
 
 constexpr bool IsWanted(Op, Dtype, bool)
 {
@@ -63,7 +77,7 @@ const LoopSet &ChooseLoops()
 }
 }  // namespace
 
-const LoopSet BASELINE_LOOPS{"baseline", FindLoop, Summarise};
+const LoopSet BASELINE_LOOPS{"baseline", FindLoop, Summarise, StreamLines};
 
 Loop GatherLoop(uint32_t bytes)
 {

@@ -4,13 +4,13 @@
 template <typename T>
 T Larger(T a, T b)
 {
-    return a != a || a > b || (a == b && !std::signbit(a)) ? a : b;
+    return a != a || a > b || (std::is_floating_point_v<T> && a == b && !std::signbit(a)) ? a : b;
 }
 
 template <typename T>
 T Smaller(T a, T b)
 {
-    return a != a || a < b || (a == b && std::signbit(a)) ? a : b;
+    return a != a || a < b || (std::is_floating_point_v<T> && a == b && std::signbit(a)) ? a : b;
 }
 
 template <typename T>
