@@ -28,12 +28,13 @@ ge::graphStatus TileAddCustom(gert::TilingContext *context)
 {
     const gert::StorageShape *x = context->GetInputShape(0);
     const gert::StorageShape *y = context->GetInputShape(1);
-    const gert::CompileTimeTensorDesc *desc = context->GetInputDesc(0);
+    // An input that is narrower than the output is scheduled as if it were not; see op_kernel/add_custom_widener.h.
+    const gert::CompileTimeTensorDesc *desc = context->GetOutputDesc(0);
     auto *data = context->GetTilingData<AddCustomOp::AddCustomTilingData>();
     size_t *workspace = context->GetWorkspaceSizes(1);
     if (x == nullptr || y == nullptr || desc == nullptr || data == nullptr || workspace == nullptr ||
         context->GetPlatformInfo() == nullptr) {
-        return Refuse(context, "the tiling context lacks an input, the platform or room for the result");
+        return Refuse(context, "the tiling context lacks a tensor, the platform or room for the result");
     }
     const ge::DataType dtype = desc->GetDataType();
     const int elementBytes = ge::GetSizeByDataType(dtype);

@@ -7,5 +7,5 @@ extern "C" __global__ __aicore__ void add_custom(GM_ADDR x, GM_ADDR y, GM_ADDR z
 #endif
     REGISTER_TILING_DEFAULT(AddCustomOp::AddCustomTilingData);
     GET_TILING_DATA(tilingData, tiling);
-    AddCustomOp::RunAddCustom<DTYPE_X>(x, y, z, tilingData);
+    AddCustomOp::RunAddCustom<DTYPE_X, DTYPE_Y>(x, y, z, tilingData);
 }

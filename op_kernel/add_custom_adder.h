@@ -5,6 +5,13 @@
 #include "add_custom_common.h"
 
 namespace AddCustomOp {
+// The bit operations take only 16-bit lanes.
+template <typename T>
+__aicore__ inline LocalTensor<uint16_t> Words(const LocalTensor<T> &tensor)
+{
+    return tensor.template ReinterpretCast<uint16_t>();
+}
+
 template <typename T>
 class NativeAdder {
 public:
@@ -100,6 +107,17 @@ struct ByteFormat {
     }
 };
 
+// Logical or. As in NumPy, any byte but 0 is true, and the result is 0 or 1.
+struct BoolFormat : ByteFormat {
+    __aicore__ static inline void Narrow(const LocalTensor<uint8_t> &z, const LocalTensor<half> &sum,
+                                         const LocalTensor<half> &spare, uint32_t count)
+    {
+        Mins(spare, sum, static_cast<half>(1.0f), static_cast<int32_t>(count));
+        PipeBarrier<PIPE_V>();
+        Cast(z, spare, RoundMode::CAST_NONE, count);
+    }
+};
+
 template <typename T>
 class Adder : public NativeAdder<T> {};
 // Integers wrap on the chips that have these, and Adds takes only the signed ones.
@@ -120,6 +138,31 @@ public:
     }
 };
 
+// Logical or: the larger byte, capped at 1.
+template <>
+class Adder<bool> : public NativeAdder<uint8_t> {
+public:
+    __aicore__ inline void AddVector(const LocalTensor<Lane> &z, const LocalTensor<Lane> &x, const LocalTensor<Lane> &y,
+                                     uint32_t count)
+    {
+        Max(z, x, y, static_cast<int32_t>(count));
+        CapAtOne(z, count);
+    }
+
+    __aicore__ inline void AddScalar(const LocalTensor<Lane> &z, const LocalTensor<Lane> &x, Lane y, uint32_t count)
+    {
+        Maxs(z, x, y, static_cast<int32_t>(count));
+        CapAtOne(z, count);
+    }
+
+private:
+    __aicore__ static inline void CapAtOne(const LocalTensor<Lane> &z, uint32_t count)
+    {
+        PipeBarrier<PIPE_V>();
+        Mins(z, z, static_cast<Lane>(1), static_cast<int32_t>(count));
+    }
+};
+
 template <>
 class Adder<int8_t> : public NativeAdder<uint8_t> {};
 template <>
@@ -127,6 +170,8 @@ class Adder<int64_t> : public PairAdder {};
 template <>
 class Adder<uint64_t> : public PairAdder {};
 #else
+template <>
+class Adder<bool> : public WideningAdder<BoolFormat> {};
 template <>
 class Adder<int8_t> : public WideningAdder<ByteFormat> {};
 template <>
@@ -176,15 +221,15 @@ public:
         const int32_t words = 2 * lanes;
         // The carry is the top bit of ((x | y) & ~sum) | (x & y).
         Add(z, x, y, lanes);
-        Or(Bits(carries_), Bits(x), Bits(y), words);
+        Or(Words(carries_), Words(x), Words(y), words);
         PipeBarrier<PIPE_V>();
-        Not(Bits(spare_), Bits(z), words);
+        Not(Words(spare_), Words(z), words);
         PipeBarrier<PIPE_V>();
-        And(Bits(carries_), Bits(carries_), Bits(spare_), words);
+        And(Words(carries_), Words(carries_), Words(spare_), words);
         PipeBarrier<PIPE_V>();
-        And(Bits(spare_), Bits(x), Bits(y), words);
+        And(Words(spare_), Words(x), Words(y), words);
         PipeBarrier<PIPE_V>();
-        Or(Bits(carries_), Bits(carries_), Bits(spare_), words);
+        Or(Words(carries_), Words(carries_), Words(spare_), words);
         PipeBarrier<PIPE_V>();
         ShiftRight(carries_.ReinterpretCast<uint32_t>(), carries_.ReinterpretCast<uint32_t>(), 31U, lanes);
         PipeBarrier<PIPE_V>();
@@ -194,12 +239,6 @@ public:
     }
 
 private:
-    // The bit operations take only 16-bit lanes.
-    __aicore__ static inline LocalTensor<uint16_t> Bits(const LocalTensor<Lane> &tensor)
-    {
-        return tensor.ReinterpretCast<uint16_t>();
-    }
-
     TBuf<TPosition::VECCALC> scratch_;
     LocalTensor<Lane> carries_;
     LocalTensor<Lane> spare_;

@@ -15,9 +15,10 @@
 
 namespace AddCustomOp {
 // One core's share of the flat output, a tile at a time.
-template <typename T>
+template <typename X, typename Y>
 class KernelAddCustom {
 public:
+    using T = std::conditional_t<std::is_same<X, Y>::value, X, float>;
     using Lane = typename Adder<T>::Lane;
 
     __aicore__ inline void Init(TPipe &pipe, GM_ADDR x, GM_ADDR y, GM_ADDR z, const AddCustomTilingData &tiling)
@@ -105,8 +106,8 @@ private:
         zQueue_.FreeTensor(z);
     }
 
-    Operand<Lane> x_;
-    Operand<Lane> y_;
+    Operand<Lane, std::conditional_t<std::is_same<X, T>::value, Lane, X>> x_;
+    Operand<Lane, std::conditional_t<std::is_same<Y, T>::value, Lane, Y>> y_;
     Adder<T> adder_;
     GlobalTensor<Lane> zGm_;
     TQue<TPosition::VECOUT, 1> zQueue_;
@@ -115,7 +116,8 @@ private:
     uint32_t tileLanes_;
 };
 
-template <typename T>
+// X and Y are alike, or one is float and the other half or bfloat16_t.
+template <typename X, typename Y = X>
 __aicore__ inline void RunAddCustom(GM_ADDR x, GM_ADDR y, GM_ADDR z, const AddCustomTilingData &tiling)
 {
     if (tiling.totalLanes == 0) {
@@ -123,7 +125,7 @@ __aicore__ inline void RunAddCustom(GM_ADDR x, GM_ADDR y, GM_ADDR z, const AddCu
     }
     // Outside the kernel object, so that the compiler can keep that object's members in registers.
     TPipe pipe;
-    KernelAddCustom<T> kernel;
+    KernelAddCustom<X, Y> kernel;
     kernel.Init(pipe, x, y, z, tiling);
     kernel.Process();
 }

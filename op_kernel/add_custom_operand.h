@@ -4,6 +4,7 @@
 
 #include "add_custom_expander.h"
 #include "add_custom_layout.h"
+#include "add_custom_widener.h"
 
 #if __CCE_AICORE__ == 200
 #include "add_custom_copy_310p.h"
@@ -12,13 +13,14 @@
 #endif
 
 namespace AddCustomOp {
-template <typename Lane>
+// GM holds `Stored` lanes, which are widened as soon as they reach UB if they are narrower than the adder's.
+template <typename Lane, typename Stored>
 class Operand {
 public:
     __aicore__ inline void Init(TPipe &pipe, GM_ADDR address, const OperandTiling &tiling, uint32_t tileLanes)
     {
         mode_ = tiling.mode;
-        gm_.SetGlobalBuffer(reinterpret_cast<__gm__ Lane *>(address));
+        gm_.SetGlobalBuffer(reinterpret_cast<__gm__ Stored *>(address));
 #if __CCE_AICORE__ == 220 || __CCE_AICORE__ == 310
         if (tiling.bypassL2 != 0) {
             gm_.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
@@ -30,7 +32,9 @@ public:
         if (mode_ == OperandMode::COLUMN) {
             return;
         }
-        pipe.InitBuffer(queue_, BUFFER_NUM, (HasWindow() ? tiling.windowLanes : tileLanes) * sizeof(Lane));
+        const uint32_t bufferLanes = HasWindow() ? tiling.windowLanes : tileLanes;
+        pipe.InitBuffer(queue_, BUFFER_NUM, bufferLanes * sizeof(Stored));
+        widener_.Init(pipe, bufferLanes);
         if (mode_ == OperandMode::GATHER) {
             expander_.Init(pipe, tiling, tileLanes);
         }
@@ -40,7 +44,7 @@ public:
     __aicore__ inline void CopyIn(const Span &tile)
     {
         if (mode_ == OperandMode::FLAT) {
-            Load(Window<Lane>{{tile, Span{0, 0}}});
+            Load(Window<Stored>{{tile, Span{0, 0}}});
         } else if (HasWindow()) {
             PlaceWindow(tile);
         }
@@ -49,12 +53,12 @@ public:
     __aicore__ inline void BeginTile(const Span &tile)
     {
         if (loading_) {
-            loaded_ = queue_.template DeQue<Lane>();
-            lanes_ = loaded_;
+            loaded_ = queue_.template DeQue<Stored>();
+            lanes_ = widener_.Widen(loaded_, HasWindow() ? window_.End() : tile.count);
             loading_ = false;
             holding_ = true;
             if (mode_ == OperandMode::GATHER) {
-                expander_.SetWindow(loaded_, window_.End());
+                expander_.SetWindow(lanes_, window_.End());
             }
         }
         if (mode_ == OperandMode::GATHER) {
@@ -71,7 +75,7 @@ public:
     }
 
     __aicore__ inline bool IsColumn() const { return mode_ == OperandMode::COLUMN; }
-    __aicore__ inline Lane Value() const { return gm_.GetValue(cursor_.Source()); }
+    __aicore__ inline Lane Value() const { return widener_.Widen(gm_.GetValue(cursor_.Source())); }
 
     __aicore__ inline LocalTensor<Lane> Lanes(uint32_t laneInTile) const
     {
@@ -112,16 +116,16 @@ private:
         const Span head = layout_.Source(Span{tile.first, split});
         const Span tail = crosses ? layout_.Source(Span{tile.first + split, tile.count - split}) : head;
         if (window_.Find(head) < 0 || window_.Find(tail) < 0) {
-            window_ = Window<Lane>{{head, crosses ? tail : Span{0, 0}}};
+            window_ = Window<Stored>{{head, crosses ? tail : Span{0, 0}}};
             Finish();
             Load(window_);
         }
         placement_ = Placement{split, {window_.Find(head) - head.first, window_.Find(tail) - tail.first}};
     }
 
-    __aicore__ inline void Load(const Window<Lane> &window)
+    __aicore__ inline void Load(const Window<Stored> &window)
     {
-        const LocalTensor<Lane> buffer = queue_.template AllocTensor<Lane>();
+        const LocalTensor<Stored> buffer = queue_.template AllocTensor<Stored>();
         LoadLanes(buffer, gm_[window.spans[0].first], window.spans[0].count);
         if (window.spans[1].count != 0) {
             LoadLanes(buffer[window.SecondAt()], gm_[window.spans[1].first], window.spans[1].count);
@@ -131,17 +135,18 @@ private:
     }
 
     OperandMode mode_;
-    GlobalTensor<Lane> gm_;
+    GlobalTensor<Stored> gm_;
     TQue<TPosition::VECIN, 1> queue_;
     TBuf<TPosition::VECCALC> bankGap_;
-    LocalTensor<Lane> loaded_;
+    LocalTensor<Stored> loaded_;
     LocalTensor<Lane> lanes_;
     bool loading_ = false;
     bool holding_ = false;
     Layout layout_;
     RowCursor cursor_;
-    Window<Lane> window_{};
+    Window<Stored> window_{};
     Placement placement_;
+    Widener<Lane, Stored> widener_;
     Expander<Lane> expander_;
 };
 }  // namespace AddCustomOp

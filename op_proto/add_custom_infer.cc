@@ -163,14 +163,23 @@ ge::graphStatus InferShapeRange(gert::InferShapeRangeContext *context)
     return ge::GRAPH_SUCCESS;
 }
 
+bool WidensTo(ge::DataType narrow, ge::DataType wide)
+{
+    return (narrow == ge::DT_FLOAT16 || narrow == ge::DT_BF16) && wide == ge::DT_FLOAT;
+}
+
 // GE does not enforce REG_OP's type list.
 ge::graphStatus InferDataType(gert::InferDataTypeContext *context)
 {
     const ge::DataType x = context->GetInputDataType(0);
     const ge::DataType y = context->GetInputDataType(1);
+    if (WidensTo(x, y) || WidensTo(y, x)) {
+        return context->SetOutputDataType(0, ge::DT_FLOAT);
+    }
     if (x != y) {
         return Refuse(context->GetNodeName(), "inputs are " + ToString(x) + " and " + ToString(y) +
-                                                  ", but both must have one dtype; put a Cast before one of them");
+                                                  ", but both must have one dtype, unless one is float32 and the other "
+                                                  "float16 or bfloat16; put a Cast before one of them");
     }
     using namespace ge;
     std::string supported;

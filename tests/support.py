@@ -8,6 +8,8 @@ from onnx import TensorProto, helper, numpy_helper
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 FLOATS = ["float32", "float16", "bfloat16"]
 DTYPES = FLOATS + [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+# The pairs of unlike dtypes that AddCustom takes. Their sum is float32.
+MIXED = [pair for narrow in FLOATS[1:] for pair in ((narrow, "float32"), ("float32", narrow))]
 
 
 def onnx_type(dtype):
@@ -96,6 +98,8 @@ def save_with_external_weights(path, weight):
 def random_array(shape, dtype="float32", seed=0):
     """Normal floats, or integers over their whole range."""
     generator, dtype = np.random.default_rng(seed), np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.asarray(generator.random(shape) < 0.5)
     if dtype.kind in "iu":
         limits = np.iinfo(dtype)
         return np.asarray(generator.integers(limits.min, limits.max, shape, dtype, endpoint=True))

@@ -9,16 +9,20 @@ from typing import Any, NoReturn
 
 from ge_plugin.base.errors import ToolError
 
-_Shape = (POINTER(c_int64), c_size_t)
+_Input = (c_char_p, POINTER(c_int64), c_size_t)  # the dtype, the shape and the rank
 _ERROR_BYTES = 512
 
 # The result type of each function, then its parameter types.
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "DirectPlanBytes": (c_size_t,),
-    "DirectTile": (c_bool, handle, c_char_p, *_Shape, *_Shape, c_char_p, c_size_t),
+    "DirectTile": (c_bool, handle, *_Input, *_Input, c_char_p, c_size_t),
     "DirectLaunch": (c_int, *[handle] * 5),  # the plan, x, y, z and the stream
     "DirectRecentError": (c_char_p,),
 }
+
+
+def _input(dtype: str, shape: Sequence[int]) -> tuple[Any, ...]:
+    return dtype.encode(), (c_int64 * len(shape))(*shape), len(shape)
 
 
 class Library:
@@ -35,12 +39,12 @@ class Library:
             ) from error
         self.launch = self._library.DirectLaunch
 
-    def tile(self, dtype: str, x: Sequence[int], y: Sequence[int]) -> Any:
+    def tile(self, x_dtype: str, x: Sequence[int], y_dtype: str, y: Sequence[int]) -> Any:
         """A plan for `launch`. It is host memory, and serves every device and stream."""
         plan = (c_int64 * -(-self._library.DirectPlanBytes() // ctypes.sizeof(c_int64)))()
         error = ctypes.create_string_buffer(_ERROR_BYTES)
-        shapes = ((c_int64 * len(x))(*x), len(x), (c_int64 * len(y))(*y), len(y))
-        if not self._library.DirectTile(plan, dtype.encode(), *shapes, error, len(error)):
+        inputs = *_input(x_dtype, x), *_input(y_dtype, y)
+        if not self._library.DirectTile(plan, *inputs, error, len(error)):
             raise ToolError(f"tiling failed: {error.value.decode(errors='replace')}")
         return plan
 

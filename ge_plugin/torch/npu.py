@@ -110,7 +110,7 @@ class _Aclnn(_Kernel):
 
 
 class _Direct(_Kernel):
-    """For two inputs and an output of one dtype."""
+    """For two inputs and one output."""
 
     def __init__(self, binding: Binding) -> None:
         super().__init__(binding)
@@ -122,8 +122,8 @@ class _Direct(_Kernel):
             command = shlex.join(["addcustom", "build", "--soc", name])
             raise MissingCannError(f"the direct launch of {op_type} is not built. Run `{command}`.")
         self._library = direct.Library(path)
-        # The plan and the result's shape, for operands that have passed every check.
-        self._plans: dict[tuple[Any, ...], tuple[Any, torch.Size]] = {}
+        # The plan and the result's shape and dtype, for operands that have passed every check.
+        self._plans: dict[tuple[Any, ...], tuple[Any, torch.Size, torch.dtype]] = {}
 
     def run(self, x: torch.Tensor, y: torch.Tensor, /) -> Any:
         """Operands like earlier ones need only the checks of what the key does not hold."""
@@ -137,7 +137,7 @@ class _Direct(_Kernel):
             or module.npu.current_device() != device
         ):
             return super().run(x, y)
-        z = x.new_empty(known[1])
+        z = x.new_empty(known[1], dtype=known[2])
         self._start(known[0], x, y, z, device)
         return z
 
@@ -148,8 +148,8 @@ class _Direct(_Kernel):
         if known is None:
             if len(self._plans) >= _MAX_PLANS:
                 self._plans.clear()
-            plan = self._library.tile(dtype_name(x.dtype), x.shape, y.shape)
-            known = self._plans[key] = plan, z.shape
+            plan = self._library.tile(dtype_name(x.dtype), x.shape, dtype_name(y.dtype), y.shape)
+            known = self._plans[key] = plan, z.shape, z.dtype
         self._start(known[0], x, y, z, like.get_device())
 
     def _start(

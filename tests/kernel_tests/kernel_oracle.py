@@ -16,12 +16,21 @@ BUILDS = [
     for dtype in CHIPS[soc]["dtypes"]
 ]
 # The 950 differs from A2 only in how it adds these.
-BUILDS += [("Ascend950PR_9589", dtype) for dtype in ("int8", "bfloat16", "int64")]
+BUILDS += [("Ascend950PR_9589", dtype) for dtype in ("int8", "bfloat16", "int64", "bool")]
+MIXED_BUILDS = [
+    (soc, x, y)
+    for soc in ("Ascend910B4", "Ascend310P3", "Ascend310B4", "Ascend950PR_9589")
+    for x, y, _ in CHIPS[soc]["signatures"]
+    if x != y
+]
 
 
 def random_bits(shape, dtype, seed):
     """Any bit pattern, so floats include denormals, infinities and NaN."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
+    if dtype == "bool":  # half are false
+        data = np.random.default_rng(seed).integers(-255, 256, shape, np.int16)
+        return np.asarray(np.maximum(data, 0), np.uint8).view(bool)
     return np.frombuffer(np.random.default_rng(seed).bytes(size), dtype).reshape(shape)
 
 
@@ -31,6 +40,8 @@ def tiling(x_shape, y_shape, dtype, soc="910B4"):
 
 
 def expected_sum(x, y, soc):
+    if x.dtype == bool:
+        return np.asarray((x.view(np.uint8) | y.view(np.uint8)) != 0)
     with np.errstate(all="ignore"):
         total = np.asarray(x + y)
     if "310" in soc and total.dtype == "float16":
@@ -61,5 +72,6 @@ def assert_adds(x, y, soc="910B4"):
         assert_same_bits(np.where(both_nan, expected, z), expected)
 
 
-def assert_shapes_add(x_shape, y_shape, dtype, soc="910B4", seed=0):
-    assert_adds(random_bits(x_shape, dtype, seed), random_bits(y_shape, dtype, seed + 1), soc)
+def assert_shapes_add(x_shape, y_shape, dtype, soc="910B4", seed=0, y_dtype=None):
+    x, y = random_bits(x_shape, dtype, seed), random_bits(y_shape, y_dtype or dtype, seed + 1)
+    assert_adds(x, y, soc)

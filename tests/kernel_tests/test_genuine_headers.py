@@ -25,12 +25,12 @@ ARCHITECTURES = {
     "ascend310b": ["-D__CCE_AICORE__=300", "-D__DAV_M300__"],
 }
 KERNEL_FLAGS = ["-std=c++17", "-DASCENDC_CPU_DEBUG=1", "-D__CCE_KT_TEST__=1", "-DASCENDC_DEBUG=1"]
-CPP_TYPES = {"float32": "float", "float16": "half"}
+CPP_TYPES = {"float32": "float", "float16": "half", "bool": "bool"}
 KERNELS = sorted(
     {
-        (chip["unit"], dtype)
+        (chip["unit"], x, y)
         for chip in CHIPS.values()
-        for dtype in chip["dtypes"]
+        for x, y, _ in chip["signatures"]
         if chip["unit"] in ARCHITECTURES
     }
 )
@@ -78,14 +78,15 @@ def test_host_source(platform, source):
     assert_compiles(platform, source, "-std=c++11", "-D_GLIBCXX_USE_CXX11_ABI=0")
 
 
-@pytest.mark.parametrize(("unit", "dtype"), KERNELS)
-def test_kernel(platform, unit, dtype):
+@pytest.mark.parametrize(("unit", "x", "y"), KERNELS)
+def test_kernel(platform, unit, x, y):
     assert_compiles(
         platform,
         "op_kernel/add_custom.cpp",
         *KERNEL_FLAGS,
         *ARCHITECTURES[unit],
-        f"-DDTYPE_X={CPP_TYPES.get(dtype, dtype + '_t')}",
+        f"-DDTYPE_X={CPP_TYPES.get(x, x + '_t')}",
+        f"-DDTYPE_Y={CPP_TYPES.get(y, y + '_t')}",
         # The real build generates this one.
         "-DGET_TILING_DATA(name, arg)=const AddCustomOp::AddCustomTilingData name{}",
     )
@@ -95,7 +96,7 @@ def test_a_new_project(platform, tmp_path):
     root = create_project("SampleCustom", tmp_path)
     for source in [*root.rglob("*.cc"), *root.glob("op_host/*.cpp")]:
         assert_compiles(platform, source, "-std=c++11", "-D_GLIBCXX_USE_CXX11_ABI=0")
-    for unit, dtype in itertools.product(("ascend910b", "ascend310b"), CPP_TYPES.values()):
+    for unit, dtype in itertools.product(("ascend910b", "ascend310b"), ("float", "half")):
         assert_compiles(
             platform,
             root / "op_kernel/sample_custom.cpp",

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 from kernel_oracle import CHIPS, tiling
-from support import DTYPES
+from support import DTYPES, MIXED
 
 from ge_plugin.base.errors import OperatorError
 from ge_plugin.native.library import Operand, default_library
@@ -57,9 +57,10 @@ def test_unbounded_range_beside_a_static_input():
 @pytest.mark.parametrize(
     ("x", "y", "message"),
     [
-        ("float32", "float16", "float32 and float16"),
+        ("bfloat16", "float16", "bfloat16 and float16"),
+        ("float32", "int32", "float32 and int32"),
         ("float64", "float64", "float64 is not supported"),
-        ("bool", "bool", "bool is not supported"),
+        ("bool", "uint8", "bool and uint8"),
     ],
 )
 def test_dtypes_that_are_refused(x, y, message):
@@ -71,8 +72,17 @@ def test_dtypes_that_are_refused(x, y, message):
 def test_prototype_and_definition_agree():
     description = default_library().describe()
     for ports in ("inputs", "outputs"):
-        assert description["prototype"][ports] == description[ports]
-    assert sorted(description["inputs"][0]["dtypes"]) == sorted(DTYPES)
+        distinct = [{**p, "dtypes": [*dict.fromkeys(p["dtypes"])]} for p in description[ports]]
+        assert description["prototype"][ports] == distinct
+    assert {*description["inputs"][0]["dtypes"]} == {*DTYPES, "bool"}
+
+
+@pytest.mark.parametrize("soc", CHIPS)
+def test_mixed_precision_gives_float32_wherever_the_chip_has_the_narrow_dtype(soc):
+    expected = [[x, y, "float32"] for x, y in MIXED if {x, y} <= {*CHIPS[soc]["dtypes"]}]
+    assert [each for each in CHIPS[soc]["signatures"] if len({*each}) > 1] == expected
+    for x, y, z in expected:
+        assert infer(Operand(np.dtype(x), [1]), Operand(np.dtype(y), [1]), soc=soc)["dtype"] == z
 
 
 def test_origin_strings():

@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kernel_oracle import BUILDS, CHIPS, assert_adds, assert_shapes_add, random_bits, tiling
+from kernel_oracle import (
+    BUILDS,
+    CHIPS,
+    MIXED_BUILDS,
+    assert_adds,
+    assert_shapes_add,
+    random_bits,
+    tiling,
+)
 from support import DTYPES
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
@@ -31,7 +39,7 @@ def broadcast_shapes(draw, limit):
     return draw(st.permutations([x, y]))
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", [*DTYPES, "bool"])
 @settings(max_examples=150, derandomize=True, database=None, deadline=None)
 @given(data=st.data())
 def test_any_broadcast_on_any_chip(dtype, data):
@@ -87,7 +95,21 @@ def test_pattern_on_either_side(pattern, soc, dtype):
         assert_shapes_add(x_shape, y_shape, dtype, soc)
 
 
-@pytest.mark.parametrize(("soc", "dtype"), [build for build in BUILDS if "int8" in build[1]])
+@pytest.mark.parametrize(("soc", "x_dtype", "y_dtype"), MIXED_BUILDS)
+def test_mixed_precision(soc, x_dtype, y_dtype):
+    names = ["short row", "bias", "per channel", "attention mask", "aligned attention mask"]
+    names += ["unaligned long rows", "interleaved", "empty"]
+    # Rows of 136 floats are whole blocks, but those of 136 halves are not.
+    pairs = [*(PATTERNS[name] for name in names), ([70, 3, 5, 136], [70, 1, 5, 136])]
+    pairs += [([length], other) for length in (*range(1, 35), 300_001) for other in ([length], [])]
+    for pair in pairs:
+        for shapes in itertools.permutations(pair):
+            assert_shapes_add(*shapes, x_dtype, soc, y_dtype=y_dtype)
+
+
+@pytest.mark.parametrize(
+    ("soc", "dtype"), [build for build in BUILDS if np.dtype(build[1]).itemsize == 1]
+)
 def test_every_pair_of_bytes(soc, dtype):
     values = np.arange(256, dtype=np.uint8).view(dtype)
     assert_adds(np.repeat(values, 256), np.tile(values, 256), soc)
@@ -99,6 +121,7 @@ def test_every_16_bit_float_against_random_ones(dtype):
     values = np.arange(1 << 16, dtype=np.uint16).view(dtype)
     assert_adds(values, random_bits([24, 1], dtype, 1))
     assert_adds(values, np.roll(values, 1))  # neighbours round to even
+    assert_adds(values, random_bits([3, 1], "float32", 1))
 
 
 @pytest.mark.parametrize("dtype", ["int64", "uint64"])

@@ -166,7 +166,7 @@ def test_a_failed_queue_stops_the_launch(runtime, torch_npu, pair):
 def test_tiling_gives_its_reason(library):
     for dtype, reason in (("float32", "3 and 2 do not broadcast"), ("bool", "no kernel for bool")):
         with pytest.raises(ToolError, match=reason):
-            direct.Library(library).tile(dtype, [3], [2])
+            direct.Library(library).tile(dtype, [3], dtype, [2])
 
 
 @pytest.mark.parametrize("rule", ["ahead of queued work", "wrong stream", "gm-out-of-bounds"])
