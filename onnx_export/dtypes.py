@@ -22,7 +22,10 @@ OPERATOR_TYPES: tuple[int, ...] = (
     TensorProto.UINT16,
     TensorProto.UINT32,
     TensorProto.UINT64,
+    TensorProto.BOOL,
 )
+# AddCustom also takes one of these with float32, in either order, and gives float32.
+NARROW_FLOATS: tuple[int, ...] = (TensorProto.FLOAT16, TensorProto.BFLOAT16)
 
 # onnx.helper has such a table, but in onnx 1.17 it maps bfloat16 and float8 to float32.
 _SCALARS: dict[int, Any] = {
@@ -48,6 +51,11 @@ _SCALARS: dict[int, Any] = {
     TensorProto.FLOAT8E5M2FNUZ: ml_dtypes.float8_e5m2fnuz,
 }
 NUMPY_DTYPES: dict[int, np.dtype[Any]] = {key: np.dtype(value) for key, value in _SCALARS.items()}
+
+
+def widens(narrow: int, wide: int) -> bool:
+    """Say whether AddCustom widens an input of the first element type beside one of the second."""
+    return narrow in NARROW_FLOATS and wide == TensorProto.FLOAT
 
 
 def to_numpy(elem_type: int) -> np.dtype[Any]:

@@ -27,18 +27,18 @@ class Scope:
         """Return the recorded type of a value visible here, or None if there is none."""
         if name in self._types:
             return self._types[name]
-        if self.parent is None or name in self._defined:
+        if self.parent is None or name in self.defined:
             return None
         return self.parent.type_of(name)
 
     def owner_of(self, name: str) -> Scope:
         """Return the scope that defines a value. Sibling subgraphs may reuse a name."""
-        if self.parent is None or name in self._defined:
+        if self.parent is None or name in self.defined:
             return self
         return self.parent.owner_of(name)
 
     @cached_property
-    def _defined(self) -> set[str]:
+    def defined(self) -> set[str]:
         names = {output for node in self.body.node for output in node.output}
         if isinstance(self.body, onnx.FunctionProto):
             return names.union(self.body.input)
@@ -78,6 +78,20 @@ def initializers(graph: onnx.GraphProto) -> dict[str, onnx.TypeProto]:
     tensors = [(tensor, tensor.dims) for tensor in graph.initializer]
     tensors += [(sparse.values, sparse.dims) for sparse in graph.sparse_initializer]
     return {t.name: onnx.helper.make_tensor_type_proto(t.data_type, dims) for t, dims in tensors}
+
+
+def names_in(model: onnx.ModelProto) -> set[str]:
+    """Return the names of all nodes and values."""
+    names = {name for node, _ in walk(model) for name in (node.name, *node.output)}
+    return names.union(*(scope.defined for scope in scopes(model)))
+
+
+def unused_name(wanted: str, taken: set[str]) -> str:
+    """Return a name like `wanted` that was not in `taken`, and now is."""
+    while wanted in taken:
+        wanted += "_"
+    taken.add(wanted)
+    return wanted
 
 
 def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:

@@ -6,14 +6,14 @@ from pathlib import Path
 import onnx
 
 from onnx_export import opsets
-from onnx_export.fallback import PATTERN_MARK, attach, detach, refuse_other_definition
+from onnx_export.fallback import PATTERN_MARK, detach, refuse_other_definition
 from onnx_export.graphs import is_add_custom, label, walk
 from onnx_export.inference import refuse_invalid_nodes
 from onnx_export.model_io import ModelLike, PathLike, load_model, refuse_overwrite, save_model
 from onnx_export.node import DOMAIN, OP_TYPE
 from onnx_export.selection import DTypes, Patterns, Selection
 from onnx_export.sites import find_additions
-from onnx_export.upgrade import upgrade_for_add
+from onnx_export.spelling import attach_fallback, put_casts_before, ready_for_standard_nodes
 
 _FIRST_IR_WITH_DOMAINS = 3
 
@@ -69,7 +69,7 @@ def replace_adds(
         exclude: Leave Adds whose name matches one of these patterns.
         skip_constants: Leave Adds that have a constant input, such as a bias.
         skip_fusible: Leave Adds that are part of a bias, a LayerNorm or a GELU.
-        fallback: Define AddCustom as Add in a local function, for tools that lack the kernel.
+        fallback: Define AddCustom in a local function, for tools that lack the kernel.
     """
     selection = Selection(dtypes, include, exclude, skip_constants, skip_fusible)
     loaded = load_model(model)
@@ -97,14 +97,14 @@ def replace_adds(
     if replaced:
         proto.ir_version = max(proto.ir_version, _FIRST_IR_WITH_DOMAINS)
     if fallback:
-        upgrade_for_add(proto, [s for a in additions if is_add_custom(a.node) for s in a.sites])
-        attach(proto)
+        attach_fallback(loaded, [each for each in additions if is_add_custom(each.node)])
     return RewriteResult(proto, replaced, skipped, loaded.path, fusible)
 
 
 def restore_adds(model: ModelLike) -> onnx.ModelProto:
     """Return a copy with the standard Add in place of every AddCustom.
 
+    For bool that is Or, and in mixed precision a Cast comes first.
     The opset rises only if Add needs that: to 14 for 8- and 16-bit integers, say.
     """
     loaded = load_model(model)
@@ -115,8 +115,13 @@ def restore_adds(model: ModelLike) -> onnx.ModelProto:
 
     detach(proto)
     opsets.import_custom(proto)
-    upgrade_for_add(proto, [site for addition in additions for site in addition.sites])
+    sites = [(a, a.sites[0]) for a in ready_for_standard_nodes(loaded, additions) if a.sites]
     importers = opsets.importers_using_add_custom(proto)
+    put_casts_before(proto, [(a, s.narrow_input) for a, s in sites if s.narrow_input is not None])
+    for addition, site in sites:
+        if site.result_type == onnx.TensorProto.BOOL:
+            addition.node.op_type = "Or"
+            addition.node.ClearField("domain")
     for node, _ in walk(proto):
         if is_add_custom(node):
             node.op_type = "Add"

@@ -58,6 +58,8 @@ class Selection:
         elem_type = site.elem_types[0]
         if elem_type not in OPERATOR_TYPES:
             return f"AddCustom does not support the dtype {to_name(elem_type)}"
+        if not site.is_plain:
+            return "it is invalid, as Add does not take bool; use Or"
         if site.is_shape_arithmetic and to_numpy(elem_type).kind in "iu":
             return "it is shape arithmetic, which must stay visible to shape inference"
         if elem_type not in self._elem_types:

@@ -25,7 +25,7 @@ class Site:
     """One place where a node runs."""
 
     elem_types: tuple[int, ...]
-    """The distinct element types known for its operands: one, if all is well."""
+    """The distinct element types known for its operands, in their order."""
     shapes: tuple[Shape | None, ...]
     enclosing: tuple[str, ...]
     has_constant_input: bool
@@ -33,9 +33,28 @@ class Site:
     pattern: str | None = None
     """What a graph compiler would fuse it into: a bias, a LayerNorm or a GELU."""
 
-    def conflict(self) -> str | None:
+    @property
+    def narrow_input(self) -> int | None:
+        """In mixed precision, the place of the input that is not float32."""
+        if len(self.elem_types) != 2:
+            return None
+        x, y = self.elem_types
+        return 0 if dtypes.widens(x, y) else 1 if dtypes.widens(y, x) else None
+
+    @property
+    def result_type(self) -> int | None:
+        if self.narrow_input is not None:
+            return onnx.TensorProto.FLOAT
+        return next(iter(self.elem_types), None)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the standard Add would take these dtypes, as far as they are known."""
+        return self.narrow_input is None and self.result_type != onnx.TensorProto.BOOL
+
+    def conflict(self, *, may_widen: bool) -> str | None:
         """Say why the inputs cannot be added, if that is certain."""
-        if len(self.elem_types) > 1:
+        if len(self.elem_types) > 1 and (self.narrow_input is None or not may_widen):
             names = " and ".join(map(dtypes.to_name, self.elem_types))
             return f"its inputs have different dtypes, {names}"
         known = [shape for shape in self.shapes if shape is not None]
@@ -51,6 +70,7 @@ class Addition:
     """An Add or AddCustom node of the model itself. It has no sites if it never runs."""
 
     node: onnx.NodeProto
+    scope: Scope
     sites: list[Site] = field(default_factory=list)
 
     @property
@@ -60,11 +80,11 @@ class Addition:
 
 def find_additions(loaded: LoadedModel) -> list[Addition]:
     """Return the model's Add and AddCustom nodes in order, leaving out the fallback's."""
-    additions = [Addition(node) for node in _adding_nodes(loaded.proto)]
+    additions = additions_in(loaded.proto)
     skeleton = make_skeleton(loaded)
-    for number, node in enumerate(_adding_nodes(skeleton)):
-        node.doc_string = f"{_TAG}{number}"
-    flow = Dataflow(infer(fallback.inline_functions(skeleton), strict=False, follow_values=False))
+    for number, addition in enumerate(additions_in(skeleton)):
+        addition.node.doc_string = f"{_TAG}{number}"
+    flow = Dataflow(_infer_widening(fallback.inline_functions(skeleton)))
     fusions = Fusions(flow)
     for node, scope in flow.nodes:
         if node.doc_string.startswith(_TAG):
@@ -74,21 +94,65 @@ def find_additions(loaded: LoadedModel) -> list[Addition]:
     return additions
 
 
-def _adding_nodes(model: onnx.ModelProto) -> list[onnx.NodeProto]:
+def find_add_customs(loaded: LoadedModel) -> list[Addition]:
+    """Return the AddCustom nodes, each of which is one thing in standard nodes wherever it runs.
+
+    If the calls of a local function disagree on that, the model's functions are inlined, in place.
+    """
+    found = [each for each in find_additions(loaded) if is_add_custom(each.node)]
+    if all(site.is_plain for each in found for site in each.sites) or all(
+        len({site.elem_types for site in each.sites}) <= 1 for each in found
+    ):
+        return found
+    loaded.proto.CopyFrom(fallback.inline_functions(loaded.proto))
+    return find_add_customs(loaded)
+
+
+def _infer_widening(skeleton: onnx.ModelProto) -> onnx.ModelProto:
+    """Add has the type of its first input, so AddCustom's float32 input stands first meanwhile.
+
+    One such swap can widen a later node's input, and then that node needs another round.
+    """
+    nodes = [node for node, _ in walk(skeleton)]
+    pending = {n for n, node in enumerate(nodes) if is_add_custom(node) and len(node.input) == 2}
+    swapped: set[int] = set()
+    while True:
+        inferred = infer(skeleton, strict=False, follow_values=False)
+        typed = list(walk(inferred))
+        late = {n for n in pending if dtypes.widens(*(t.elem_type for t in _inputs(*typed[n])))}
+        if not late:
+            break
+        for number in late:
+            nodes[number].input.reverse()
+        pending, swapped = pending - late, swapped | late
+    for number in swapped:
+        typed[number][0].input.reverse()
+    return inferred
+
+
+def additions_in(model: onnx.ModelProto) -> list[Addition]:
+    """Return the nodes of `find_additions`, without their sites."""
     return [
-        node
+        Addition(node, scope)
         for node, scope in walk(model)
         if (is_standard(node, "Add") or is_add_custom(node))
         and not fallback.is_fallback(scope.function)
     ]
 
 
-def _site(node: onnx.NodeProto, scope: Scope, flow: Dataflow, fusions: Fusions) -> Site:
-    def tensor_type(name: str) -> onnx.TypeProto.Tensor:
-        return (scope.type_of(name) or onnx.TypeProto()).tensor_type
+def _tensor_type(name: str, scope: Scope) -> onnx.TypeProto.Tensor:
+    return (scope.type_of(name) or onnx.TypeProto()).tensor_type
 
-    inputs = [tensor_type(name) for name in node.input]
-    typed = [t for t in inputs if t.elem_type] or [tensor_type(name) for name in node.output]
+
+def _inputs(node: onnx.NodeProto, scope: Scope) -> list[onnx.TypeProto.Tensor]:
+    return [_tensor_type(name, scope) for name in node.input]
+
+
+def _site(node: onnx.NodeProto, scope: Scope, flow: Dataflow, fusions: Fusions) -> Site:
+    inputs = _inputs(node, scope)
+    outputs = [_tensor_type(name, scope) for name in node.output]
+    # An input of unknown type is taken to have the output's, or else the other input's.
+    typed = [t for each in inputs for t in ([each] if each.elem_type else outputs)] or outputs
     return Site(
         elem_types=tuple(dict.fromkeys(t.elem_type for t in typed if t.elem_type)),
         shapes=tuple(map(_shape, inputs)),

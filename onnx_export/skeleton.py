@@ -35,13 +35,14 @@ def make_skeleton(loaded: LoadedModel) -> onnx.ModelProto:
 
 
 def infer(skeleton: onnx.ModelProto, *, strict: bool, follow_values: bool) -> onnx.ModelProto:
-    """Run ONNX's inference with AddCustom standing as Add. This consumes the skeleton."""
+    """Run ONNX's inference with AddCustom standing as Add. The skeleton is left so."""
     version = opsets.ensure_standard(skeleton)
     for node, _ in walk(skeleton):
         if node.domain in STANDARD_DOMAINS:  # Inference does not know it as "ai.onnx".
             node.domain = ""
     if version < opsets.ADD_BROADCASTS_SINCE:
         # Inference, unlike the checker, lets a function use a newer opset than its model.
+        fallback.detach(skeleton)
         opsets.import_custom(skeleton)
         skeleton.functions.append(fallback.make_function(opsets.ADD_TAKES_ALL_TYPES_SINCE))
     else:

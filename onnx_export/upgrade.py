@@ -74,7 +74,8 @@ def _keep_external_references(original: onnx.ModelProto, converted: onnx.ModelPr
 def _opset_needed(site: Site) -> int:
     broadcasts = len(set(site.shapes) - {None}) > 1
     for_types = (_ADD_TAKES_TYPE_SINCE.get(elem_type, 1) for elem_type in site.elem_types)
-    return max([opsets.ADD_BROADCASTS_SINCE if broadcasts else 1, *for_types])
+    # From that opset on, Cast too has today's form.
+    return max([1 if site.is_plain and not broadcasts else opsets.ADD_BROADCASTS_SINCE, *for_types])
 
 
 def _is_training_batch_norm(node: onnx.NodeProto) -> bool:

@@ -14,6 +14,7 @@ from ge_plugin.cli import grouping, options
 from ge_plugin.cli.files import require_new_output
 from ge_plugin.cli.output import print_json, print_table, say
 from ge_plugin.fusion import fusing
+from ge_plugin.fusion.record import folded_into
 from ge_plugin.fusion.result import FuseResult
 from ge_plugin.fusion.unfusing import unfuse
 from ge_plugin.native.library import supported_dtypes
@@ -28,7 +29,9 @@ from onnx_export.model_io import LoadedModel, external_files, load_model, save_m
 @options.model
 @click.option("-o", "--output", type=options.OUTPUT_FILE, required=True, help="The model to write.")
 @click.option(
-    "--fuse", is_flag=True, help="Replace the subgraphs that match operators' patterns, not Adds."
+    "--fuse",
+    is_flag=True,
+    help="Replace subgraphs that match operators' patterns, and fold Casts into Adds.",
 )
 @click.option(
     "--undo", is_flag=True, help="Turn fused nodes and AddCustom back into standard ones."
@@ -136,12 +139,14 @@ def _undo(
     proto, adds, fused = loaded.proto, [], []
     nodes = [node for node, _ in walk(proto) if node.domain == DOMAIN]
     chosen = [each.op_type for each in operators_for(project, op)]
-    if not op or OP_TYPE in chosen:
-        adds = [label(node) for node in nodes if is_add_custom(node)]
-        proto = onnx_export.restore_adds(model)
-    if not all(map(is_add_custom, nodes)):
-        result = unfuse(proto, project=project, op=op)
+    # Fused nodes go first, as AddCustom's dtypes may be unknown behind them.
+    is_fused = not all(is_add_custom(node) and not folded_into(node) for node in nodes)
+    if is_fused:
+        result = unfuse(model, project=project, op=op)
         proto, fused = result.model, result.restored
+    if not op or OP_TYPE in chosen:
+        adds = [label(node) for node in nodes if is_add_custom(node) and not folded_into(node)]
+        proto = onnx_export.restore_adds(proto if is_fused else model)
     save_model(proto, output, base_dir=loaded.base_dir)
     if as_json:
         print_json({"output": str(output), "restored": [*adds, *fused]})

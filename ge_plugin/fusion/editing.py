@@ -51,14 +51,6 @@ def drop_unread(graph: onnx.GraphProto, candidates: Iterable[str]) -> None:
     _forget(graph, gone)
 
 
-def unused_name(wanted: str, taken: set[str]) -> str:
-    """It is added to `taken`."""
-    while wanted in taken:
-        wanted += "_"
-    taken.add(wanted)
-    return wanted
-
-
 def _forget(graph: onnx.GraphProto, names: set[str]) -> None:
     for index in reversed(range(len(graph.value_info))):
         if graph.value_info[index].name in names:

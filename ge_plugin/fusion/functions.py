@@ -9,11 +9,11 @@ import onnx
 from onnx import AttributeProto, TensorProto, TypeProto, helper, numpy_helper
 
 from ge_plugin.base.tensors import Array
-from ge_plugin.fusion.editing import unused_name
 from ge_plugin.project.pattern import Pattern, value_of
 from ge_plugin.project.pattern_body import UnfitError, body_for
 from onnx_export import DOMAIN, dtypes
 from onnx_export.fallback import PATTERN_MARK
+from onnx_export.graphs import unused_name
 
 
 def constant_node(name: str, value: Array) -> onnx.NodeProto:

@@ -7,13 +7,14 @@ from ge_plugin.base.errors import ModelError, ProjectError, model_errors
 from ge_plugin.base.progress import stage
 from ge_plugin.base.wording import counted
 from ge_plugin.fusion import functions
+from ge_plugin.fusion.casts import Folding, renew_fallback
 from ge_plugin.fusion.result import FuseResult
 from ge_plugin.fusion.workpiece import Workpiece
 from ge_plugin.project.operator import Names, Operator, Projects, built_in_operators, operators_for
 from ge_plugin.project.pattern import FILE, Pattern
 from ge_plugin.runtime.feeds import Dims, InputShapes
-from onnx_export import DOMAIN, VERSION, opsets
-from onnx_export.model_io import ModelLike
+from onnx_export import DOMAIN, OP_TYPE, VERSION, opsets
+from onnx_export.model_io import LoadedModel, ModelLike
 from onnx_export.selection import Patterns, first_match, name_patterns
 
 
@@ -32,6 +33,7 @@ def fuse(
     """In a copy of the model, replace each subgraph that an operator's pattern.onnxtxt describes.
 
     The operators are those of `project` and then the shipped ones, or with `op` just those chosen.
+    Last, AddCustom takes in each Cast to float32 that only additions read.
     Each judges a match for `soc`, at the sizes of `input_shapes` and `dims` or at trial sizes.
     `include` and `exclude` are fnmatch patterns for the name of any node of a match.
     `fallback` adds the pattern as a local function, for runtimes that lack the kernel.
@@ -39,7 +41,9 @@ def fuse(
     from ge_plugin.fusion.search import Search  # onnxscript is slow to import
 
     chosen = operators_for(project, op)
-    patterns = _patterns(chosen if project or op else [], with_shipped=not op)
+    patterns = _patterns([each for each in chosen if not each.is_default], with_shipped=not op)
+    # A project's own AddCustom would get the nodes, and may not widen.
+    folds = next((each.is_default for each in chosen if each.op_type == OP_TYPE), not op)
     with model_errors():
         keep = functools.partial(
             _reason_to_keep,
@@ -47,12 +51,16 @@ def fuse(
             [] if exclude is None else name_patterns("exclude", exclude),
         )
         work = Workpiece(model, chosen, soc, input_shapes, dims)
-        search = Search(work, patterns, keep)
+        needed_a_kernel = OP_TYPE not in work.functions and bool(work.nodes_of(OP_TYPE))
+        search, folding = Search(work, patterns, keep), Folding(work, keep)
         with stage("matching patterns"):
             search.run()
+            if folds:
+                folding.run()
     notes = [f"inlined {counted(work.inlined_functions, 'local function')}"]
     notes = notes if work.inlined_functions else []
-    if search.fused:
+    notes += folding.notes()
+    if search.fused or folding.fused:
         _import_domain(work)
     for pattern in patterns.values():
         if not any(each.op_type == pattern.op_type for each in search.fused):
@@ -64,11 +72,17 @@ def fuse(
             for node in work.nodes_of(pattern.op_type)
         ]
         if fallback and (reason := functions.attach(work.proto, pattern, uses, work.opset)):
-            notes.append(
-                f"{pattern.op_type} has no fallback, so stock ONNX Runtime cannot run the model: "
-                f"{reason}"
-            )
-    return FuseResult(work.finished(), search.fused, search.skipped, [], notes, work.path)
+            notes.append(_no_fallback(pattern.op_type, reason))
+    result = LoadedModel(work.finished(), work.folder)
+    wanted = fallback and not needed_a_kernel
+    if folding.fused and (reason := renew_fallback(result, wanted=wanted)):
+        notes.append(_no_fallback(OP_TYPE, reason))
+    fused, skipped = search.fused + folding.fused, search.skipped + folding.skipped
+    return FuseResult(result.proto, fused, skipped, [], notes, work.path)
+
+
+def _no_fallback(op_type: str, reason: str) -> str:
+    return f"{op_type} has no fallback, so stock ONNX Runtime cannot run the model: {reason}"
 
 
 def _patterns(chosen: Sequence[Operator], with_shipped: bool) -> dict[Operator, Pattern]:
@@ -77,11 +91,7 @@ def _patterns(chosen: Sequence[Operator], with_shipped: bool) -> dict[Operator, 
         if operator.pattern is None:
             raise ProjectError(
                 f"{operator.op_type} has no pattern, so there is nothing to look for; "
-                + (
-                    "leave it out: `rewrite` without --fuse makes it from Add"
-                    if operator.is_default
-                    else f"write a function of that name in {operator.sources.root / FILE}"
-                )
+                f"write a function of that name in {operator.sources.root / FILE}"
             )
     replaced = {each.op_type for each in chosen}
     shipped = [

@@ -38,6 +38,10 @@ class Probes:
                 self._found[key] = describe(self._model, shapes, thorough=False, fold=True).types
             yield self._found[key]
 
+    @property
+    def guesses_sizes(self) -> bool:
+        return self._shapes(_TRIALS[0]) != self._shapes(_TRIALS[-1])
+
     def _shapes(self, trial: Sequence[int]) -> dict[str, Sequence[int]]:
         named = named_dimensions(self._declared.values())
         totals = guessed_total({}, self._declared)

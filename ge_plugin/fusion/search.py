@@ -1,28 +1,27 @@
 """Goes through a model's graphs, and puts a node in the place of each match that fits."""
 
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import onnx
 from onnx import TypeProto, helper
 
 from ge_plugin.fusion.biases import Bias, find_biases, with_biases_apart
-from ge_plugin.fusion.editing import drop_unread, replace_nodes, unused_name
+from ge_plugin.fusion.editing import drop_unread, replace_nodes
 from ge_plugin.fusion.functions import constant_node
 from ge_plugin.fusion.matching import Finder, Match, Orders
 from ge_plugin.fusion.record import describe_replaced
+from ge_plugin.fusion.refusals import Filter, RefusalError, require_free
 from ge_plugin.fusion.result import FusedNode, SkippedMatch
-from ge_plugin.fusion.verdict import Fit, Judge, RefusalError
+from ge_plugin.fusion.verdict import Fit, Judge
 from ge_plugin.fusion.view import Constants, View, constants_in, reads
 from ge_plugin.fusion.workpiece import Workpiece
 from ge_plugin.project.operator import Operator
 from ge_plugin.project.pattern import Pattern
 from ge_plugin.project.pattern_body import make_attribute
 from onnx_export import DOMAIN, dtypes
-from onnx_export.graphs import subgraphs
-
-Filter = Callable[[Sequence[str]], str | None]  # why the nodes of these names must stay
+from onnx_export.graphs import subgraphs, unused_name
 
 # A Gemm adds its bias for nothing, so there must be more to fuse than that and one node.
 _FEWEST_WITH_A_BIAS = 3
@@ -91,10 +90,7 @@ class Search:
         return has_bias and len(names) >= _FEWEST_WITH_A_BIAS and holders.isdisjoint(names)
 
     def _require_free(self, match: Match, loop: str | None) -> None:
-        if reason := self._keep([node.name for node in match.nodes]):
-            raise RefusalError(reason)
-        if loop:
-            raise RefusalError(f"it runs inside a {loop}, where atc parses no custom node")
+        require_free(self._keep, [node.name for node in match.nodes], loop)
         for node in match.nodes:
             if owner := self._owners.get(node.name):
                 raise RefusalError(f"its {node.op_type} went into {owner.op_type}")

@@ -3,6 +3,7 @@
 import onnx
 
 from ge_plugin.base.errors import ModelError, model_errors
+from ge_plugin.fusion.casts import renew_fallback, unfold
 from ge_plugin.fusion.editing import replace_nodes
 from ge_plugin.fusion.functions import expand, function_for
 from ge_plugin.fusion.record import is_fused
@@ -11,14 +12,15 @@ from ge_plugin.fusion.workpiece import Workpiece
 from ge_plugin.project.operator import Names, Projects, built_in_operators, operators_for
 from onnx_export import DOMAIN, OP_TYPE
 from onnx_export.graphs import subgraphs
-from onnx_export.model_io import ModelLike
+from onnx_export.model_io import LoadedModel, ModelLike
 
 
 def unfuse(model: ModelLike, *, project: Projects = None, op: Names = None) -> FuseResult:
     """In a copy of the model, replace each fused node by standard nodes that compute the same.
 
     They come from the model's fallback function, or else from the operator's pattern. With `op`,
-    only the chosen operators' nodes are replaced. AddCustom is left to `onnx_export.restore_adds`.
+    only the chosen operators' nodes are replaced. A folded Cast goes back before its addition, and
+    AddCustom is otherwise left to `onnx_export.restore_adds`.
     """
     chosen = operators_for(project, op)
     operators = {each.op_type: each for each in (*built_in_operators(), *chosen)}
@@ -55,4 +57,8 @@ def unfuse(model: ModelLike, *, project: Projects = None, op: Names = None) -> F
 
     visit(work.proto.graph)
     work.functions = {name: each for name, each in work.functions.items() if work.nodes_of(name)}
-    return FuseResult(work.finished(), restored=restored, _source=work.path)
+    result = LoadedModel(work.finished(), work.folder)
+    if OP_TYPE in (wanted or [OP_TYPE]) and (unfolded := unfold(result.proto)):
+        restored += unfolded
+        renew_fallback(result, wanted=OP_TYPE in work.functions)
+    return FuseResult(result.proto, restored=restored, _source=work.path)

@@ -14,6 +14,7 @@ from ge_plugin.fusion.agreement import require_agreement
 from ge_plugin.fusion.biases import Bias
 from ge_plugin.fusion.matching import Match, attributes_of, bind
 from ge_plugin.fusion.probes import Probes, Types, is_settled
+from ge_plugin.fusion.refusals import RefusalError, reader_outside, require_settled
 from ge_plugin.fusion.view import View
 from ge_plugin.graph.planning import describe_type
 from ge_plugin.graph.requests import operand
@@ -24,10 +25,6 @@ from onnx_export import DOMAIN, VERSION, dtypes
 
 _AXIS_IS_ONE_AXIS_SINCE = 13  # before it, these took all axes from `axis` on
 _FLATTENING = ("Softmax", "LogSoftmax", "Hardmax")
-
-
-class RefusalError(Exception):
-    """Why a match is left alone."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,7 @@ class Judge:
         while (
             outputs[1:]
             and ports[len(outputs) - 1]["kind"] == "optional"
-            and _reader_outside(outputs[-1], view, names) is None
+            and reader_outside(outputs[-1], view, names) is None
         ):
             outputs.pop()
         given = [types[match.values[name]] for name in pattern.inputs if name in match.values]
@@ -85,13 +82,9 @@ class Judge:
             types: dict[str, TypeProto] = {}
             for node in match.nodes:
                 types |= _around(node, probe, biases.get(node.name))
-            if not (unknown := [name for name in ports if not is_settled(types[name])]):
+            if all(is_settled(types[name]) for name in ports):
                 break
-        else:
-            raise RefusalError(
-                f"the type of {unknown[0]!r} is not known before run time, only "
-                f"{describe_type(types[unknown[0]])}; --dim or --input-shape may settle it"
-            )
+        require_settled({name: types[name] for name in ports})
         for bias in filter(None, (biases.get(node.name) for node in match.nodes)):
             result, added = (declared_shape(types[name]) or [] for name in bias.add.input)
             if len(added) != 1 or result[-1:] != added:
@@ -157,10 +150,7 @@ class Judge:
                 probe=False,
             )
         except (OperatorError, UsageError) as error:
-            reason = str(error).removeprefix(f"{operator.op_type} node 'node': ")
-            raise RefusalError(
-                f"it refuses {', '.join(map(describe_type, inputs))}: {reason}"
-            ) from error
+            raise RefusalError.of_operator(operator.op_type, inputs, error) from error
         for given, wanted in zip(answer["outputs"], outputs, strict=False):
             result = helper.make_tensor_type_proto(dtypes.from_name(given["dtype"]), given["shape"])
             if describe_type(result) != describe_type(wanted):
@@ -192,12 +182,5 @@ def _require_private(match: Match, pattern: Pattern, view: View, names: Containe
         for name in filter(None, node.output):
             if name in inputs:
                 raise RefusalError(f"the result of its {node.op_type} would also be an input")
-            if name not in outputs and (reader := _reader_outside(name, view, names)):
+            if name not in outputs and (reader := reader_outside(name, view, names)):
                 raise RefusalError(f"the result of its {node.op_type} is also used by {reader}")
-
-
-def _reader_outside(name: str, view: View, names: Container[str]) -> str | None:
-    if name in view.outputs:
-        return "the graph's outputs"
-    others = (node for node in view.readers.get(name, ()) if node.name not in names)
-    return next((f"{node.op_type} {node.name!r}" for node in others), None)

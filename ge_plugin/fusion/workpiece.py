@@ -10,7 +10,7 @@ from ge_plugin.graph.model import model_of, name_nodes
 from ge_plugin.project.operator import Operator, built_in_operators, common_chip
 from ge_plugin.runtime.feeds import Dims, InputShapes
 from onnx_export import DOMAIN, fallback, opsets
-from onnx_export.graphs import initializers, scopes, walk
+from onnx_export.graphs import names_in, walk
 from onnx_export.model_io import LoadedModel, ModelLike, load_model
 from onnx_export.skeleton import make_skeleton
 
@@ -48,11 +48,7 @@ class Workpiece:
     @cached_property
     def names(self) -> set[str]:
         """Of all nodes and values. Whoever makes another adds it."""
-        names = {name for node, _ in walk(self.proto) for name in (node.name, *node.output)}
-        for scope in scopes(self.proto):
-            if isinstance(scope.body, onnx.GraphProto):
-                names.update(initializers(scope.body), (value.name for value in scope.body.input))
-        return names
+        return names_in(self.proto)
 
     def nodes_of(self, op_type: str) -> list[onnx.NodeProto]:
         return [n for n, _ in walk(self.proto) if (n.domain, n.op_type) == (DOMAIN, op_type)]

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import onnx
-from onnx import TypeProto
+from onnx import TensorProto, TypeProto, helper
 
 from ge_plugin.fusion.functions import attributes_on
 from ge_plugin.fusion.probes import is_settled
-from ge_plugin.fusion.record import is_fused, replaced_by
+from ge_plugin.fusion.record import Folded, folded_into, is_fused, replaced_by
 from ge_plugin.graph.description import Description
 from ge_plugin.graph.requests import shape_of
+from ge_plugin.graph.type_flow import NodeTypes
 from ge_plugin.project.operator import Operator
 from ge_plugin.project.pattern_body import UnfitError, make_body
 from onnx_export import dtypes
@@ -33,12 +34,24 @@ def count_unfused(description: Description) -> Unfused:
     for node, scope in model.nodes:
         types = description.types[node.name]
         if operator := model.operator_of(node):
-            if figures := _replaced(node, operator, types.inputs, model.opsets.get("", 1)):
+            if folded := folded_into(node):
+                figures = _unfolded(folded, types)
+            else:
+                figures = _replaced(node, operator, types.inputs, model.opsets.get("", 1))
+            if figures:
                 replaced[node.name] = figures
         elif not any(subgraphs(node)):
             moved = None if scope.parent else _moved(node, types.inputs, types.outputs)
             total, uncounted = total + (moved or 0), uncounted + (moved is None)
     return Unfused(replaced, total, uncounted)
+
+
+def _unfolded(folded: Folded, types: NodeTypes) -> dict[str, int] | None:
+    narrow, other = types.inputs[folded.place], types.inputs[1 - folded.place]
+    wide = helper.make_tensor_type_proto(TensorProto.FLOAT, shape_of(narrow))
+    nodes = [[wide, other, *types.outputs], *([] if folded.is_shared else [[narrow, wide]])]
+    moved = _bytes(each for tensors in nodes for each in tensors)
+    return None if moved is None else {"replaced_nodes": len(nodes), "replaced_gm_bytes": moved}
 
 
 def _replaced(

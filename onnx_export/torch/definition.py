@@ -14,6 +14,7 @@ from onnx_export.torch.translation import make_exportable
 from onnx_export.torch.versions import HAS_VMAP_RULES
 
 _DTYPES = {getattr(torch, name): name for name in map(dtypes.to_name, dtypes.OPERATOR_TYPES)}
+_NARROW = [getattr(torch, dtypes.to_name(each)) for each in dtypes.NARROW_FLOATS]
 _AUTOCAST_KEYS = ("AutocastCPU", "AutocastPrivateUse1")  # The second is torch_npu's.
 
 # Uncached, this is a large part of a small call. Only real sizes can be keys, not symbolic ones.
@@ -21,22 +22,49 @@ _cached_broadcast = functools.lru_cache(maxsize=1024)(torch.broadcast_shapes)
 
 
 def add_custom(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
-    """Return `x + y`, broadcast, as a new contiguous tensor. Both have one dtype and device."""
+    """Return `x + y`, broadcast, as a new contiguous tensor of the dtype that `torch.add` gives.
+
+    Both have one device, and one dtype unless one is float32 and the other float16 or bfloat16.
+    """
     if torch.jit.is_scripting():  # type: ignore[attr-defined]
         result: torch.Tensor = torch.ops.custom.add_custom(x, y)
     else:
-        result = ADDITION.call(x, y)
+        result = _call(x, y)
     return result
+
+
+def _call(x: torch.Tensor, y: torch.Tensor) -> Any:
+    if isinstance(x, torch.Tensor) and isinstance(y, torch.Tensor) and x.dtype != y.dtype:
+        x, y = _promoted(x, y)
+    return ADDITION.call(x, y)
+
+
+def _is_mixed(x: torch.Tensor, y: torch.Tensor) -> bool:
+    return any(a.dtype == torch.float32 and b.dtype in _NARROW for a, b in ((x, y), (y, x)))
+
+
+def _narrows(wide: torch.Tensor, other: torch.Tensor) -> bool:
+    """As for `+`, a float32 tensor without dimensions takes the dtype of one that has some."""
+    return other.dtype in _NARROW and wide.dtype == torch.float32 and wide.dim() == 0 < other.dim()
+
+
+def _promoted(x: torch.Tensor, y: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    return (x.to(y.dtype) if _narrows(x, y) else x), (y.to(x.dtype) if _narrows(y, x) else y)
 
 
 def shape_of_sum(
     x: torch.Tensor, y: torch.Tensor, broadcast: Callable[..., torch.Size] = _cached_broadcast
 ) -> torch.Size:
     """Raise for operands that no chip could add."""
-    if x.dtype != y.dtype:
+    if x.dtype != y.dtype and not _is_mixed(x, y):
         raise OperandError(
-            f"add_custom takes tensors of one dtype, but x is {x.dtype} and y is {y.dtype}. "
-            "Convert one with y.to(x.dtype)."
+            "add_custom takes tensors of one dtype, or float32 with float16 or bfloat16, but x is "
+            f"{x.dtype} and y is {y.dtype}. Convert one with y.to(x.dtype)."
+        )
+    if _narrows(x, y) or _narrows(y, x):
+        raise OperandError(
+            "torch.ops.custom.add_custom would give float32 here, but for torch.add a tensor with "
+            "no dimensions does not widen the other. Convert one, or call the function add_custom."
         )
     if x.dtype not in _DTYPES:
         raise OperandError(
@@ -59,7 +87,8 @@ def shape_of_sum(
 class _Addition(TorchOperator):
     def empty_outputs(self, node: Node) -> Sequence[torch.Tensor]:
         x, y = node.inputs
-        return [self.device_of(node).new_empty(shape_of_sum(x, y, torch.broadcast_shapes))]
+        like, shape = self.device_of(node), shape_of_sum(x, y, torch.broadcast_shapes)
+        return [like.new_empty(shape, dtype=torch.promote_types(x.dtype, y.dtype))]
 
     def save(self, ctx: Any, node: Node) -> None:
         ctx.shapes = [operand.shape for operand in node.inputs]
@@ -75,13 +104,15 @@ class _Addition(TorchOperator):
 
     def traced_types(self, graph: Any, node: Node) -> Sequence[Any]:
         # The exporter infers types for standard nodes only. It drops this Add, which nothing uses.
-        return [graph.op("Add", *node.inputs).type()]
+        # Add has the type of its first input.
+        inputs = sorted(node.inputs, key=lambda each: each.type().scalarType() != "Float")
+        return [graph.op("Add", *inputs).type()]
 
 
 def _autocast(key: str, x: torch.Tensor, y: torch.Tensor) -> Any:
     """Promote mixed floats: autocast narrows a layer's output, but not the shortcut around it."""
-    if x.dtype != y.dtype and x.is_floating_point() and y.is_floating_point():
-        # As for `+`, a tensor without dimensions does not widen the other.
+    x, y = _promoted(x, y)
+    if x.is_floating_point() and y.is_floating_point() and not _is_mixed(x, y):
         dtype = torch.result_type(x, y)
         x, y = x.to(dtype), y.to(dtype)
     with torch._C._ExcludeDispatchKeyGuard(torch.DispatchKeySet(getattr(torch.DispatchKey, key))):

@@ -55,7 +55,7 @@ def export(
         opset_version: The model gets this opset, or is not written.
         replace_adds: Turn ordinary additions into AddCustom too.
         dtypes: Replace only additions of these dtypes.
-        fallback: Define AddCustom as Add in a local function, for tools that lack the kernel.
+        fallback: Define AddCustom in a local function, for tools that lack the kernel.
 
     Returns:
         The model, the ordinary additions that were replaced, and those that were left.

@@ -21,7 +21,7 @@ Written = dict[TorchOperator, OnnxForm]
 _FIRST_TORCHSCRIPT_OPSET = 9
 _TENSOR_TYPES = [
     f"tensor({TensorProto.DataType.Name(each).lower()})"
-    for each in (*OPERATOR_TYPES, TensorProto.DOUBLE, TensorProto.BOOL)
+    for each in (*OPERATOR_TYPES, TensorProto.DOUBLE)
 ]
 # The TorchScript exporter's codes for reading an argument, and for writing an attribute.
 _READ_AS = {"bool": "b", "int": "i", "float": "f", "string": "s", "floats": "fs"}

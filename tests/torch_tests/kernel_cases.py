@@ -3,11 +3,13 @@
 import math
 
 import numpy as np
+import support
 import torch
 
 from onnx_export import dtypes
 
 DTYPES = [getattr(torch, dtypes.to_name(each)) for each in dtypes.OPERATOR_TYPES]
+MIXED = [[getattr(torch, name) for name in pair] for pair in support.MIXED]
 SHAPES = [((), ()), ((3, 1), (5,)), ((2, 1, 4), ()), ((1031,), (1031,)), ((0, 3), (1, 3))]
 # Each makes two operands from two 6 x 6 tensors.
 VIEWS = {
@@ -28,6 +30,8 @@ def sample(shape, dtype=torch.float32, seed=0):
     generator = torch.Generator().manual_seed(seed)
     if dtype.is_floating_point:
         return torch.randn(shape, generator=generator).to(dtype)
+    if dtype == torch.bool:
+        return torch.rand(shape, generator=generator) < 0.5
     size = (math.prod(shape), 8)
     bits = torch.randint(256, size, generator=generator, dtype=torch.uint8)
     return bits.flatten().view(torch.int64).to(dtype).reshape(shape)

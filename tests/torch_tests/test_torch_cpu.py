@@ -6,7 +6,7 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from kernel_cases import DTYPES, SHAPES, VIEWS, assert_is_sum, sample  # noqa: E402
+from kernel_cases import DTYPES, MIXED, SHAPES, VIEWS, assert_is_sum, sample  # noqa: E402
 
 from ge_plugin.torch import add_custom, cpu  # noqa: E402
 from onnx_export.torch.registration import dtype_name  # noqa: E402
@@ -27,6 +27,30 @@ def test_views(view, dtype, launches):
     x, y = VIEWS[view](sample((6, 6), dtype), sample((6, 6), dtype, seed=1))
     assert_is_sum(add_custom(x, y), x, y)
     assert launches() == {dtype_name(dtype): 1}
+
+
+@pytest.mark.parametrize("dtypes", MIXED, ids=str)
+@pytest.mark.parametrize("shapes", SHAPES, ids=str)
+def test_mixed_precision_and_its_gradients_are_those_of_torch_add(dtypes, shapes):
+    for ordered in shapes, shapes[::-1]:
+        operands = [each.requires_grad_() for each in map(sample, ordered, dtypes, (0, 1))]
+        ours, theirs = add_custom(*operands), torch.add(*operands)
+        weights = sample(theirs.shape, theirs.dtype, seed=2)
+        found, expected = ([z, *torch.autograd.grad(z, operands, weights)] for z in (ours, theirs))
+        torch.testing.assert_close(found, expected, rtol=0, atol=0)
+
+
+def test_mixed_precision_under_opcheck_and_transforms():
+    x, y = sample((3, 5), torch.bfloat16), sample((5,), seed=1)
+    operands = x.clone().requires_grad_(), y.clone().requires_grad_()
+    torch.library.opcheck(torch.ops.custom.add_custom, operands)
+    for transform in (
+        lambda add: torch.func.grad(lambda x, y: add(x, y).square().sum(), (0, 1)),
+        lambda add: torch.func.vmap(add, (0, None)),
+        lambda add: torch.compile(lambda x, y: add(x, y[0]), backend="aot_eager", fullgraph=True),
+    ):
+        found, expected = (transform(add)(x, y) for add in (add_custom, torch.add))
+        torch.testing.assert_close(found, expected, rtol=0, atol=0)
 
 
 def test_a_lazily_negated_view_keeps_its_sign():
@@ -85,7 +109,7 @@ def test_a_compiled_function_trains_through_the_kernel(launches):
 
 def test_bad_operands_never_reach_the_kernel(launches):
     with pytest.raises(RuntimeError, match="one dtype"):
-        add_custom(torch.ones(2), torch.ones(2, dtype=torch.float16))
+        add_custom(torch.ones(2), torch.ones(2, dtype=torch.int32))
     with pytest.raises(RuntimeError, match="cannot broadcast"):
         add_custom(torch.ones(2), torch.ones(3))
     assert launches() == {}

@@ -1,6 +1,8 @@
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
+from support import assert_same_bits
 
 import ge_plugin
 from onnx_export import OnnxExportError
@@ -230,9 +232,27 @@ def test_a_missing_argument_is_named(dynamo, path):
 
 
 @both_exporters
+def test_mixed_precision_and_bool_need_no_cast(dynamo, path):
+    class Both(torch.nn.Module):
+        def forward(self, x, y, p, q):
+            return add_custom(add_custom(x, y).relu(), x), add_custom(p, q)
+
+    x, y = operands()
+    feeds = {"x": x.half(), "y": y, "p": x > 0, "q": y > 0}
+    model = export(Both(), (*feeds.values(),), path, input_names=[*feeds], dynamo=dynamo).model
+
+    assert sorted(node.op_type for node in model.graph.node) == [*["AddCustom"] * 3, "Relu"]
+    expected = [((x.half() + y).relu() + x.half()).numpy(), ((x > 0) | (y > 0)).numpy()]
+    arrays = {name: each.numpy() for name, each in feeds.items()}
+    for session in ge_plugin.InferenceSession(path), onnxruntime.InferenceSession(str(path)):
+        for found, wanted in zip(session.run(None, arrays), expected, strict=True):
+            assert_same_bits(found, wanted)
+
+
+@both_exporters
 def test_bad_operands_raise_the_operators_own_error(dynamo, path):
     with pytest.raises(OnnxExportError, match=r"^add_custom takes tensors of one dtype"):
-        export(Sum(), (torch.ones(2), torch.ones(2).half()), path, dynamo=dynamo)
+        export(Sum(), (torch.ones(2), torch.ones(2).int()), path, dynamo=dynamo)
 
 
 @pytest.mark.parametrize("args", [np.ones((2, 32)), {"x": torch.ones(2, 32)}])

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 torch = pytest.importorskip("torch")
 
-from kernel_cases import DTYPES, SHAPES, VIEWS, assert_is_sum, sample  # noqa: E402
+from kernel_cases import DTYPES, MIXED, SHAPES, VIEWS, assert_is_sum, sample  # noqa: E402
 from stand_ins import fake_aclnn, fake_bisheng  # noqa: E402
 from stand_ins.fake_toolkit import make_toolkit  # noqa: E402
 
@@ -109,6 +109,13 @@ def test_a_plan_serves_no_other_dtype_or_order(torch_npu):
         assert_is_sum(add(y, x), x, y)
 
 
+@pytest.mark.parametrize("dtypes", MIXED, ids=str)
+def test_mixed_precision_with_a_new_plan_and_a_cached_one(torch_npu, dtypes):
+    x, y = map(torch_npu.tensor, map(sample, ((40, 1), (40, 40)), dtypes))
+    for _ in range(2):
+        assert_is_sum(add(x, y), x, y)
+
+
 def test_the_cache_of_plans_is_bounded(torch_npu, tilings, monkeypatch):
     monkeypatch.setattr(npu, "_MAX_PLANS", 2)
     for size in (1, 2, 1, 3, 1):
@@ -164,7 +171,7 @@ def test_a_failed_queue_stops_the_launch(runtime, torch_npu, pair):
 
 
 def test_tiling_gives_its_reason(library):
-    for dtype, reason in (("float32", "3 and 2 do not broadcast"), ("bool", "no kernel for bool")):
+    for dtype, reason in (("float32", "3 and 2 do not broadcast"), ("int4", "no kernel for int4")):
         with pytest.raises(ToolError, match=reason):
             direct.Library(library).tile(dtype, [3], dtype, [2])
 

@@ -10,7 +10,7 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from kernel_cases import DTYPES, SHAPES, VIEWS, assert_is_sum, sample  # noqa: E402
+from kernel_cases import DTYPES, MIXED, SHAPES, VIEWS, assert_is_sum, sample  # noqa: E402
 from loaded_cases import (  # noqa: E402
     AFFINE,
     ATTRIBUTES,
@@ -112,6 +112,13 @@ def test_dtypes_and_shapes(cann, torch_npu, dtype, shapes):
     assert_is_sum(z, x, y)
     in_place = [[each.data_ptr() for each in (*operands, z)]] if z.numel() else []
     assert [[each.address for each in launch] for launch in cann.launches] == in_place
+
+
+@pytest.mark.parametrize("dtypes", MIXED, ids=str)
+def test_mixed_precision(cann, torch_npu, dtypes):
+    x, y = map(sample, ((40, 1), (40, 40)), dtypes)
+    assert_is_sum(add(torch_npu.tensor(x), torch_npu.tensor(y)), x, y)
+    assert len(cann.launches) == 1
 
 
 @pytest.mark.parametrize("view", VIEWS)

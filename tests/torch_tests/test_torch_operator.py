@@ -159,9 +159,10 @@ def test_torch_export_keeps_the_operator_and_the_batch_size():
 @pytest.mark.parametrize(
     ("x", "y", "message"),
     [
-        (torch.ones(2), torch.ones(2).half(), "x is torch.float32 and y is torch.float16"),
+        (torch.ones(2).bfloat16(), torch.ones(2).half(), "bfloat16 and y is torch.float16"),
+        (torch.ones(()), torch.ones(2).half(), "no dimensions does not widen the other"),
         (torch.ones(2).double(), torch.ones(2).double(), "not take torch.float64.*bfloat16"),
-        (torch.ones(2).bool(), torch.ones(2).bool(), "not take torch.bool"),
+        (torch.ones(2).bool(), torch.ones(2), "x is torch.bool and y is torch.float32"),
         (torch.ones([1] * 9), torch.ones(2), "at most 8 dimensions, found 9"),
         (torch.ones(2, 3), torch.ones(4), r"broadcast the shapes \[2, 3\] and \[4\]"),
     ],

@@ -1,0 +1,80 @@
+"""AddCustom in standard nodes, which depends on its dtypes: in the fallback, or in its place."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import onnx
+from onnx import TensorProto, helper
+
+from onnx_export import fallback
+from onnx_export.errors import OnnxExportError
+from onnx_export.graphs import Scope, label, names_in, unused_name
+from onnx_export.model_io import LoadedModel
+from onnx_export.sites import Addition, find_add_customs
+from onnx_export.upgrade import upgrade_for_add
+
+# ONNX Runtime adds neither bool nor bfloat16. These sums, cast back, are what AddCustom gives.
+_SUMMED_AS: dict[int, int] = {
+    TensorProto.BOOL: TensorProto.INT32,
+    TensorProto.BFLOAT16: TensorProto.FLOAT,
+}
+
+
+def ready_for_standard_nodes(loaded: LoadedModel, additions: list[Addition]) -> list[Addition]:
+    """Raise the opset and inline functions if need be, in place. The fallback must be off.
+
+    `additions` are the model's AddCustom nodes. Returns them anew, or none if each is a plain Add.
+    """
+    sites = [site for addition in additions for site in addition.sites]
+    upgrade_for_add(loaded.proto, sites)
+    return [] if all(site.is_plain for site in sites) else find_add_customs(loaded)
+
+
+def attach_fallback(loaded: LoadedModel, additions: list[Addition]) -> None:
+    """Give the model the function that computes these, its AddCustom nodes, in place."""
+    fallback.detach(loaded.proto)
+    running = [each for each in ready_for_standard_nodes(loaded, additions) if each.sites]
+    types = [_result_type(addition) for addition in running]
+    if not types:
+        fallback.attach(loaded.proto)
+    elif set(types) == {TensorProto.BOOL}:
+        fallback.attach(loaded.proto, "Or")
+    elif set(types) == {TensorProto.FLOAT}:
+        fallback.attach(loaded.proto, "float32")
+    else:
+        fallback.attach(loaded.proto, "typed")
+        for addition, result in zip(running, types, strict=True):
+            values = _SUMMED_AS.get(result, result), result
+            addition.node.attribute.extend(map(helper.make_attribute, fallback.ATTRIBUTES, values))
+
+
+def put_casts_before(model: onnx.ModelProto, inputs: Sequence[tuple[Addition, int]]) -> None:
+    """Widen each node's input at that place to float32, with one Cast for a value in a graph."""
+    taken = names_in(model)
+    by_scope: dict[Scope, dict[str, int]] = defaultdict(dict)
+    for addition, place in inputs:
+        by_scope[addition.scope][addition.node.output[0]] = place
+    for scope, places in by_scope.items():
+        nodes = scope.body.node
+        widened: dict[str, list[tuple[int, onnx.NodeProto]]] = defaultdict(list)
+        for index, node in reversed([*enumerate(nodes)]):
+            if node.output and node.output[0] in places:
+                widened[node.input[places[node.output[0]]]].append((index, node))
+        # Each goes before its first reader; the last first, so that the other indices hold.
+        for narrow, readers in sorted(widened.items(), key=lambda each: -each[1][-1][0]):
+            wide = unused_name(f"{narrow}/float32", taken)
+            for _, node in readers:
+                node.input[places[node.output[0]]] = wide
+            name = unused_name(f"{wide}/Cast", taken)
+            cast = helper.make_node("Cast", [narrow], [wide], name, to=TensorProto.FLOAT)
+            nodes.insert(readers[-1][0], cast)
+
+
+def _result_type(addition: Addition) -> int:
+    if (found := addition.sites[0].result_type) is None:
+        raise OnnxExportError(
+            f"The dtype of AddCustom node {label(addition.node)!r} is unknown, and the fallback "
+            "needs it in a model that adds bool or mixed dtypes. Record the types of its inputs "
+            "in value_info, or leave the fallback out."
+        )
+    return found
