@@ -233,6 +233,8 @@ class Planner:
             for signature in ([*map(dtypes.from_name, names)] for names in signatures)
             if all(found in (0, wanted) for found, wanted in zip(known, signature, strict=True))
         ]
+        if operator.is_default and len(fitting) > 1:  # mixed precision has to be declared
+            fitting = [signature for signature in fitting if len({*signature}) == 1]
         return fitting[0] if len(fitting) == 1 else None
 
 

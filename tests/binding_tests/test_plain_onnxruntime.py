@@ -40,6 +40,19 @@ def test_mixed_dtypes_without_annotations(launches):
     assert launches() == dict.fromkeys(declared, 4)
 
 
+def test_mixed_precision_and_bool_pass_their_types_on(launches):
+    dtypes = {"h": "float16", "x": "float32", "p": "bool"}
+    nodes = [add_custom(*names) for names in ("hxa", "ahb", "ppq")]
+    model = make_model(
+        nodes, [value(*each, [64]) for each in dtypes.items()], [value(name, None) for name in "bq"]
+    )
+    h, x, p = (random_array(64, dtype) for dtype in dtypes.values())
+    b, q = open_session(model).run(None, {"h": h, "x": x, "p": p})
+    assert_same_bits(b, h + x + h)
+    assert_same_bits(q, p)
+    assert launches() == {"float16": 1, "float32": 1, "bool": 1}
+
+
 def test_the_kernel_wins_over_the_fallback(launches):
     model = onnx_export.replace_adds(onnx_export.restore_adds(add_model())).model
     x, y = random_array((2, 3)), random_array((3,))

@@ -152,7 +152,7 @@ def with_inputs(*names):
     ("model", "words"),
     [
         (add_model((2, 3), (4,)), ["[2,3]", "[4]", "broadcast"]),
-        (add_model(y_dtype="float16"), ["float32", "float16"]),
+        (add_model(y_dtype="int32"), ["float32", "int32"]),
         (add_model(dtype="float64"), ["float64"]),
         (add_model([1] * 9, (3,)), ["rank", "8"]),
         (with_inputs("x"), ["takes 2 inputs", "has 1"]),

@@ -130,7 +130,7 @@ def test_a_cast_is_restored_in_each_branch():
 def test_a_node_of_unknown_dtype_gets_no_guessed_fallback():
     model = parse("""g(float16[4] h, float[4] x) => (float[4] z, float[4] w) {
         z = custom.AddCustom(h, x) u = other.U(x) v = custom.AddCustom(u, u) w = other.U(v) }""")
-    with pytest.raises(OnnxExportError, match="'v' is unknown.*value_info"):
+    with pytest.raises(OnnxExportError, match=r"'v' is unknown.*value_info"):
         replace_adds(model)
 
 

@@ -205,7 +205,7 @@ def test_a_closed_session_refuses_to_run():
 @pytest.mark.parametrize("soc", ["Ascend910B1", "910b1", " ASCEND910B1 "])
 def test_chip_names_take_any_spelling(soc):
     assert ge_plugin.check(add_model(), soc=soc).soc == "Ascend910B1"
-    assert sorted(ge_plugin.supported_dtypes(soc)) == sorted(DTYPES)
+    assert sorted(ge_plugin.supported_dtypes(soc)) == sorted([*DTYPES, "bool"])
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 CORE_VERSIONS = {"dav-2201": 220, "dav-3510": 310}
-LAUNCH = re.compile(r"(\w+(?:<\w+>)?)<<<(.*?)>>>\(")
+LAUNCH = re.compile(r"(\w+(?:<[\w, ]+>)?)<<<(.*?)>>>\(")
 
 
 def install(home):

@@ -123,7 +123,7 @@ def test_a_residual_trains_under_autocast_as_with_plus(compiled, launches):
     gradients = [torch.autograd.grad(z.square().sum(), [x, module.layer.bias]) for z in results]
     torch.testing.assert_close(*results, rtol=0, atol=0)
     torch.testing.assert_close(*gradients, rtol=0, atol=0)
-    assert launches() == {"float32": 1}
+    assert launches() == {"bfloat16": 1}  # counted by x, which no cast has widened
 
 
 def test_autocast_promotes_only_mixed_floats():

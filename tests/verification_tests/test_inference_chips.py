@@ -47,8 +47,8 @@ def test_bytes_still_wrap(soc):
 
 @pytest.mark.parametrize("soc", SOCS)
 def test_rewrite_and_check_follow_the_chips_dtypes(soc, tmp_path):
-    six = {"float32", "float16", "int32", "int16", "int8", "uint8"}
-    assert set(ge_plugin.supported_dtypes(soc)) == six
+    dtypes = {"bool", "float32", "float16", "int32", "int16", "int8", "uint8"}
+    assert set(ge_plugin.supported_dtypes(soc)) == dtypes
     model = add_model(dtype="int64")
     assert "has no kernel for int64" in ge_plugin.check(model, soc=soc).problems[0]
 
