@@ -18,6 +18,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import torch
+from support import MIXED
 
 from ge_plugin.acl.binding import ACL_FORMAT_ND, DTYPES
 
@@ -241,7 +242,9 @@ class Aclnn:
 
     def aclnnAddCustomGetWorkspaceSize(self, x, y, z, *answers):
         first, second, result = (self._get("Tensor", each) for each in (x, y, z))
-        require(first.dtype == second.dtype == result.dtype, "dtypes differ")
+        x_dtype, y_dtype, z_dtype = (each.dtype.name for each in (first, second, result))
+        is_mixed = (x_dtype, y_dtype) in MIXED and z_dtype == "float32"
+        require(is_mixed or x_dtype == y_dtype == z_dtype, "dtypes differ")
         require(np.broadcast_shapes(first.shape, second.shape) == result.shape, "wrong shape")
         self._prepare(np.add, (x, y, z), *answers)
 
