@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import statistics
 import sys
+import timeit
 from collections.abc import Callable
 from typing import Any
 
@@ -42,8 +43,10 @@ PATTERNS: dict[str, Callable[[int], Shapes]] = {
 }
 
 
-def runner(dtype: str, arrays: list[Any], threads: int, *, custom: bool) -> Callable[[], object]:
-    session = open_session(add_model(dtype, custom=custom), threads)
+def runner(
+    dtype: str, arrays: list[Any], threads: int, *, custom: bool, replay: bool = True
+) -> Callable[[], object]:
+    session = open_session(add_model(dtype, custom=custom), threads, replay=replay)
     feeds = dict(zip("xy", arrays, strict=True))
     if dtype != "bfloat16":
         return lambda: session.run(None, feeds)
@@ -56,10 +59,12 @@ def operands(dtype: str, shapes: Shapes) -> list[Any]:
     return [np.full(shape, 3, dtype) for shape in shapes]
 
 
-def against_built_in(dtype: str, shapes: Shapes, threads: int) -> float:
+def against_built_in(dtype: str, shapes: Shapes, threads: int, *, replay: bool = True) -> float:
     arrays = operands(dtype, shapes)
     before = default_library().launch_counts().get(dtype, 0)
-    peer, ours = median_seconds([runner(dtype, arrays, threads, custom=c) for c in (False, True)])
+    peer, ours = median_seconds(
+        [runner(dtype, arrays, threads, custom=c, replay=replay) for c in (False, True)]
+    )
     if default_library().launch_counts().get(dtype, 0) == before:
         sys.exit(f"the {dtype} kernel did not run")
     return peer / ours
@@ -97,6 +102,33 @@ def other_dtype(dtype: str) -> tuple[str, str]:
     return means[0], means[1]
 
 
+def without_replay(console: Console) -> None:
+    table = Table("dtype", *SIZES, title="With replay off, 1 thread, built-in Add = 1")
+    for dtype in HEADLINE_DTYPES:
+        means = (
+            statistics.geometric_mean(
+                against_built_in(dtype, shapes(size), 1, replay=False)
+                for shapes in PATTERNS.values()
+            )
+            for size in SIZES.values()
+        )
+        table.add_row(dtype, *(f"{mean:.2f}" for mean in means))
+    console.print(table)
+
+
+def recording_cost(console: Console) -> None:
+    table = Table("pattern", *SIZES, title="The run that records, float32; the run before it = 1")
+    for pattern, shapes in PATTERNS.items():
+        row = []
+        for size in SIZES.values():
+            arrays = operands("float32", shapes(size))
+            runs = (runner("float32", arrays, 1, custom=True) for _ in range(7))
+            times = [timeit.repeat(run, number=1, repeat=3) for run in runs]
+            row.append(f"{statistics.median(third / second for _, second, third in times):.1f}")
+        table.add_row(pattern, *row)
+    console.print(table)
+
+
 def main() -> None:
     console = Console(width=100)
     for dtype in HEADLINE_DTYPES:
@@ -105,6 +137,8 @@ def main() -> None:
     for dtype in ge_plugin.supported_dtypes():
         table.add_row(dtype, *other_dtype(dtype))
     console.print(table)
+    without_replay(console)
+    recording_cost(console)
 
 
 if __name__ == "__main__":

@@ -19,13 +19,16 @@ KI, MI = 1 << 10, 1 << 20
 
 def add_model(dtype: str, *, custom: bool) -> onnx.ModelProto:
     x, y, z = (helper.make_tensor_value_info(name, dtypes.from_name(dtype), None) for name in "xyz")
-    node = onnx_export.make_node("x", "y", "z") if custom else helper.make_node("Add", "xy", "z")
+    built_in = helper.make_node("Or" if dtype == "bool" else "Add", "xy", "z")
+    node = onnx_export.make_node("x", "y", "z") if custom else built_in
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("custom", 1)]
     graph = helper.make_graph([node], "add", [x, y], [z])
     return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
 
-def open_session(model: onnx.ModelProto, threads: int) -> onnxruntime.InferenceSession:
+def open_session(
+    model: onnx.ModelProto, threads: int, *, replay: bool = True
+) -> onnxruntime.InferenceSession:
     """Both sides get the same options, with graph optimisations off."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -33,6 +36,7 @@ def open_session(model: onnx.ModelProto, threads: int) -> onnxruntime.InferenceS
     options.log_severity_level = 4
     # An idle session's spinning threads would take a core from the one being timed.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("op_sim.replay", str(int(replay)))
     options.register_custom_ops_library(ge_plugin.get_library_path())
     return onnxruntime.InferenceSession(model.SerializeToString(), options)
 

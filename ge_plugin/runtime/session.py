@@ -156,6 +156,7 @@ class InferenceSession(CheckedRunner):
                 sess_options=sess_options,
                 checked=bool(checked)
                 or ort_habits.config_entry(sess_options, "op_sim.checked") == "1",
+                replay=ort_habits.config_entry(sess_options, "op_sim.replay") != "0",
             )
             super().__init__(self._host)
 

@@ -211,6 +211,11 @@ TEST_CASE("a kernel whose calls may depend on its data is not replayed")
             ShiftLeft(offsets, offsets, 2U, 64);
             Gather(ub, ub[128], offsets, 0, 64);
         }),
+        Changing([](const Gm &, Ub ub) {
+            uint64_t kept = 0;
+            Adds(ub[PART], ub[PART], 1, BLOCK);
+            GatherMask(ub, ub[128], ub[PART].ReinterpretCast<uint32_t>(), false, 0, {1, 1, 8, 0}, kept);
+        }),
         Changing([](const Gm &, Ub ub) { *reinterpret_cast<int32_t *>(ub.GetPhyAddr()) *= 2; }),
         Changing([](const Gm &gm, Ub ub) {
             DataCopy(gm.Z<int32_t>(), ub[PART], BLOCK);

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from onnx.helper import make_attribute
+from onnx.helper import make_attribute, make_node
+from support import make_model, value
 
+from ge_plugin import InferenceSession
 from ge_plugin.base.errors import GePluginError
 from ge_plugin.project import library_for
 
@@ -22,6 +24,10 @@ ON_310P = [(P, "f4")]
 ON_310B = [(B, "f2")]
 ON_950 = [(A950, "f2")]
 EVERYWHERE = ON_A2 + ON_310P + ON_310B + ON_950
+
+
+def call_id(name):
+    return functools.reduce(lambda h, c: (h ^ c) * 16777619 % 2**32, name.encode(), 2166136261)
 
 
 class Bench:
@@ -46,8 +52,9 @@ class Bench:
         return starts * self.block + within
 
     def run(self, name, *values, checked=True):
-        call = functools.reduce(lambda h, c: (h ^ c) * 16777619 % 2**32, name.encode(), 2166136261)
-        attributes = list(map(make_attribute, ["call", *"abcdefg"], [call, *map(int, values)]))
+        attributes = list(
+            map(make_attribute, ["call", *"abcdefg"], [call_id(name), *map(int, values)])
+        )
         (z,), launch = self.library.run(
             [self.x, self.y], soc=self.soc, attributes=attributes, checked=checked
         )
@@ -429,6 +436,16 @@ def test_scalars_in_gm_and_in_the_tiling_data(t):
     t.check("TilingPointer", 0, 77)
     with pytest.raises(GePluginError, match=r"input-written.*pointer to 'x'"):
         t.run("WriteInput", checked=False)
+
+
+@on(ON_A2[:1])
+def test_a_replay_does_not_keep_a_value_that_was_read_through_a_pointer(t):
+    node = make_node("Basics", "xy", "z", domain="custom", call=call_id("TilingPointer"))
+    model = make_model([node], [value("x"), value("y")], [value("z")])
+    session = InferenceSession(model, project=PROJECT, soc=t.soc)
+    for run in range(5):
+        t.x[2] = run
+        assert session.run(None, {"x": t.x, "y": t.y})[0][17] == run
 
 
 @on(ON_A2[:1] + ON_310P)
