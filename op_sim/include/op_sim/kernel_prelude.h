@@ -7,13 +7,9 @@
 #include "op_sim/handover_calls.h"
 #include "op_sim/high_calls.h"
 #include "op_sim/kernel_std.h"
+#include "op_sim/list_calls.h"
 #include "op_sim/matmul_calls.h"
 #include "op_sim/slice_calls.h"
-
-namespace op_sim {
-// For ListTensorDesc.
-void RequireInList(uint32_t index, uint32_t size, Site site);
-}  // namespace op_sim
 
 // Kernels hide their <<<>>> launch helpers from CPU builds behind this.
 #define ASCENDC_CPU_DEBUG 1

@@ -6,10 +6,7 @@
 #include "op_sim/high_calls.h"
 #include "op_sim/kernel_launch.h"
 #include "op_sim/kernel_std.h"
-
-namespace op_sim {
-void RequireInList(uint32_t index, uint32_t size, Site site);
-}  // namespace op_sim
+#include "op_sim/list_calls.h"
 
 #ifdef __has_builtin
 #if __has_builtin(__builtin_bit_cast)
