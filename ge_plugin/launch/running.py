@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from ge_plugin.base.chips import DEFAULT_SOC
 from ge_plugin.base.errors import UsageError
 from ge_plugin.launch.program import AnyPath, Program
 from ge_plugin.launch.report import LaunchReport
-from ge_plugin.native.library import default_library
+from ge_plugin.project.bare_model import modelled_chip
 from ge_plugin.project.device_check import Refusals
 from onnx_export.scratch import exit_on_termination
 
@@ -64,7 +65,7 @@ def build_program(
     include_dirs: Iterable[AnyPath],
     soc: str | None,
 ) -> BuiltProgram:
-    chip = default_library().chip(soc)
+    chip = modelled_chip(DEFAULT_SOC if soc is None else soc)
     program = Program.of(files, defines, include_dirs, chip)
     with ThreadPoolExecutor(1) as pool:  # Clang reads the sources while they compile
         refusals = pool.submit(program.refusals)

@@ -4,28 +4,22 @@ import ctypes
 import functools
 import hashlib
 import re
-import shutil
-import threading
 from collections.abc import Sequence
-from pathlib import Path
 
-from ge_plugin.base.chips import find_chip
 from ge_plugin.base.errors import UsageError
 from ge_plugin.base.files import cache_root, locked
-from ge_plugin.base.installed import built_file
 from ge_plugin.base.wording import counted, printable
-from ge_plugin.native.bare_kernel import BareModel
 from ge_plugin.native.findings import Finding
 from ge_plugin.native.library import Json, load
+from ge_plugin.project.bare_model import bare_model, bare_model_folder, modelled_chip
 from ge_plugin.project.compiling import cache_key
 from ge_plugin.project.discovery import Sources
-from ge_plugin.project.modules import MODEL, Modules
+from ge_plugin.project.modules import Modules
 from ge_plugin.project.steps import write_if_changed
 from ge_plugin.pypto.cpp.writer import Place
 from ge_plugin.pypto.errors import KernelError
 from ge_plugin.pypto.program import Port, Program, quoted, refusal
 from ge_plugin.pypto.source import HEADERS, kernel_source
-from onnx_export.scratch import Scratch
 
 # The chips that a kernel can be translated for, by the names that an OpDef gives them.
 UNITS = {"ascend950": "a5", "ascend910b": "a2", "ascend910_93": "a3"}
@@ -41,23 +35,10 @@ _ADVICE = {
     **{f"PipeBarrier<PIPE_{pipe}>": f"pl.system.bar_{pipe.lower()}()" for pipe in ("MTE2", "MTE3")},
 }
 _WHOLE_UB = re.compile(r"the buffer from pypto_tiles\.h:\d+")
-_loading = threading.Lock()
-
-
-@functools.cache
-def _loaded() -> tuple[BareModel, Scratch]:
-    (parent := cache_root() / "host/loaded").mkdir(parents=True, exist_ok=True)
-    copies = Scratch("kernels-", parent)
-    return BareModel(Path(shutil.copy(built_file(MODEL), copies.path))), copies
-
-
-def model() -> BareModel:
-    with _loading:
-        return _loaded()[0]
 
 
 def chips() -> list[Json]:
-    return [chip for chip in model().chips.values() if chip["unit"] in UNITS]
+    return [chip for chip in bare_model().chips.values() if chip["unit"] in UNITS]
 
 
 @functools.cache
@@ -66,7 +47,7 @@ def chip_named(name: str) -> Json:
     for chip in chips():
         if name.lower() == UNITS[chip["unit"]]:
             return chip
-    found = model().chips[find_chip(name, list(model().chips))]
+    found = modelled_chip(name)
     if found["unit"] not in UNITS:
         raise UsageError(
             f"a Python kernel is not translated for {found['name']}; choose a5, a2, a3, or one of "
@@ -93,7 +74,7 @@ class HostKernel:
 
     def __init__(self, program: Program, chip: Json) -> None:
         require_room(program, chip)
-        self._program, self._soc, self._model = program, chip["name"], model()
+        self._program, self._soc, self._model = program, chip["name"], bare_model()
         self._chip = chip
         self._entries: dict[tuple[int, ...], int] = {}
 
@@ -167,6 +148,5 @@ extern "C" __attribute__((visibility("default"))) void OpSimEnter(uint8_t *const
 }}
 """
     sources = Sources(root, program.name, _ENTRY, [], kernel, [], [], [], [kernel], [HEADERS])
-    folder = _loaded()[1].path
-    module, _ = Modules(sources).kernel(name, build, folder)
+    module, _ = Modules(sources).kernel(name, build, bare_model_folder())
     return ctypes.cast(load(module).OpSimEnter, ctypes.c_void_p).value or 0

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ge_plugin.base.errors import UsageError
 from ge_plugin.native.library import Json
+from ge_plugin.project.bare_model import bare_model
 from ge_plugin.pypto import host
 from ge_plugin.pypto.language import DataType, is_integer
 from ge_plugin.pypto.program import Port, Program
@@ -91,7 +92,7 @@ def _require_node_form(program: Program) -> None:
 
 def _units(program: Program) -> list[str]:
     """Those whose UB holds the tiles, and which have each call in its dtype."""
-    model, units, reasons = host.model().describe_model(), [], []
+    model, units, reasons = bare_model().describe_model(), [], []
     for unit, chip in {chip["unit"]: chip for chip in host.chips()}.items():
         try:
             host.require_room(program, chip)
