@@ -82,11 +82,30 @@ def paths_in(value, path):
             yield from paths_in(each, f"{path}[]")
 
 
-@pytest.mark.parametrize("verb", sorted({field.partition(".")[0] for field in FIELDS}))
+def missing_fields(verb, *reports):
+    found = {path for report in reports for path in paths_in(json.loads(report), verb)}
+    return {field for field in FIELDS if field.startswith(f"{verb}.")} - found
+
+
+@pytest.mark.parametrize("verb", sorted({field.partition(".")[0] for field in FIELDS} - {"launch"}))
 def test_json_fields(verb, tmp_path):
     onnx.save(add_model(), tmp_path / "model.onnx")
     output = ["-o", str(tmp_path / "out.onnx")] if verb == "rewrite" else []
     result = CliRunner().invoke(main, [verb, str(tmp_path / "model.onnx"), "--json", *output])
     assert result.exit_code == 0, result.output
-    released = {field for field in FIELDS if field.startswith(f"{verb}.")}
-    assert released - set(paths_in(json.loads(result.stdout), verb)) == set()
+    assert missing_fields(verb, result.stdout) == set()
+
+
+def launch_reports(folder):
+    """Of a program with a finding, and of one with Cube cores."""
+    programs = Path(__file__).parent / "launch_tests/programs"
+    for name, *case in (("cases", "kernel overruns into padding"), ("mixed", "dumps", "0")):
+        source, report = programs / f"{name}.asc", folder / f"{name}.json"
+        options = ["--profile", "--report", str(report)]
+        CliRunner().invoke(main, ["launch", str(source), *options, "--", *case])
+        yield report.read_text()
+
+
+@pytest.mark.usefixtures("project_cache")
+def test_json_fields_of_a_launch(tmp_path):
+    assert missing_fields("launch", *launch_reports(tmp_path)) == set()
