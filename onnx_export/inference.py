@@ -5,7 +5,7 @@ import onnx
 from onnx_export import fallback
 from onnx_export.errors import OnnxExportError
 from onnx_export.graphs import is_add_custom, label, subgraphs
-from onnx_export.model_io import LoadedModel, ModelLike, load_model
+from onnx_export.model_io import LoadedModel, ModelLike, handed_back, load_model
 from onnx_export.sites import Addition, additions_in, find_additions
 from onnx_export.skeleton import infer, make_skeleton
 
@@ -31,7 +31,7 @@ def infer_shapes(model: ModelLike) -> onnx.ModelProto:
         # Following values, onnx fails on valid models too, as when two branches reuse a name.
         inferred = infer(_wide_first(loaded, additions), strict=True, follow_values=False)
     _copy_annotations(inferred.graph, loaded.proto.graph, "output", "value_info")
-    return loaded.proto
+    return handed_back(loaded.proto, model)
 
 
 def refuse_invalid_nodes(additions: list[Addition]) -> None:

@@ -1,4 +1,4 @@
-"""Reading and writing models, leaving external weights on disk."""
+"""Reading and writing models, leaving their weights on disk."""
 
 import filecmp
 import os
@@ -11,7 +11,8 @@ from typing import Any
 import onnx
 from google.protobuf.message import DecodeError, EncodeError, Message
 
-from onnx_export import weights
+from onnx_export import deferred, weights
+from onnx_export.encoding import encode
 from onnx_export.errors import OnnxExportError
 from onnx_export.scratch import scratch_folder
 
@@ -24,15 +25,21 @@ _FIRST_IR_WITH_OPSETS = 3
 
 @dataclass(frozen=True)
 class LoadedModel:
-    """A private copy of a model, and where it came from if that was a file."""
+    """A private copy of a model, and where it came from if that was a file.
+
+    A file's large inline tensors are `deferred`. A function that is given one of these in place of
+    a model edits it, and leaves them so.
+    """
 
     proto: onnx.ModelProto
     base_dir: Path | None = None
     path: Path | None = None
 
 
-def load_model(model: ModelLike) -> LoadedModel:
-    """Read or copy a model. A file's external weights are checked but not loaded."""
+def load_model(model: ModelLike | LoadedModel) -> LoadedModel:
+    """Read or copy a model. A file's weights are checked but not loaded."""
+    if isinstance(model, LoadedModel):
+        return model
     if isinstance(model, onnx.ModelProto):
         _require_complete(model, "The ModelProto")
         proto = onnx.ModelProto()
@@ -48,6 +55,13 @@ def load_model(model: ModelLike) -> LoadedModel:
         return _load_file(Path(model))
     except OSError as error:
         raise OnnxExportError(f"Cannot read {model}: {error.strerror}.") from error
+
+
+def handed_back(proto: onnx.ModelProto, source: ModelLike | LoadedModel) -> onnx.ModelProto:
+    """Load the inline weights for a caller who gave a path, and may now change that file."""
+    if isinstance(source, str | os.PathLike):
+        deferred.load_all(proto)
+    return proto
 
 
 def external_files(loaded: LoadedModel) -> list[Path]:
@@ -76,10 +90,11 @@ def save_model(proto: onnx.ModelProto, path: PathLike, *, base_dir: PathLike | N
         copies = _weights_to_copy(proto, path, None if base_dir is None else Path(base_dir))
     except OSError as error:
         raise OnnxExportError(f"Cannot write {path}: {error}.") from error
-    data = _serialize(proto)
+    blocks = _serialize(proto)
     with ExitStack() as undo:
         with atomic_output(path) as temporary:
-            temporary.write_bytes(data)
+            with temporary.open("wb") as file:
+                file.writelines(blocks)
             for source, target in copies:
                 with atomic_output(target) as temporary_weights:
                     weights.copy_file(source, temporary_weights)
@@ -142,7 +157,8 @@ def _load_file(path: Path) -> LoadedModel:
             f"{path} is not an ONNX model, which is a regular file under 2 GiB. "
             "Give the .onnx file, not its external weights."
         )
-    proto = _parse(path.read_bytes(), str(path))
+    proto = _parse(deferred.read_without_weights(path), str(path))
+    deferred.load_attributes(proto)
     # Not resolved: in a Hugging Face cache the weights are beside the link, not its target.
     path = path.absolute()
     loaded = LoadedModel(proto, path.parent, path)
@@ -211,18 +227,18 @@ def _require_utf8_names(message: Any, source: str) -> None:
                     )
 
 
-def _serialize(proto: onnx.ModelProto) -> bytes:
+def _serialize(proto: onnx.ModelProto) -> Iterator[bytes]:
     too_large = OnnxExportError(
         "The model is over protobuf's limit of 2 GiB. Store its weights outside it, with "
         "onnx.save(..., save_as_external_data=True)."
     )
     try:
-        data: bytes = proto.SerializeToString()
+        size, blocks = encode(proto)
     except (EncodeError, ValueError) as error:
         raise too_large from error
-    if len(data) > _MAX_PROTOBUF_BYTES:
+    if size > _MAX_PROTOBUF_BYTES:
         raise too_large
-    return data
+    return blocks
 
 
 def _weights_to_copy(

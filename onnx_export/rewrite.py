@@ -9,7 +9,15 @@ from onnx_export import opsets
 from onnx_export.fallback import PATTERN_MARK, detach, refuse_other_definition
 from onnx_export.graphs import is_add_custom, label, walk
 from onnx_export.inference import refuse_invalid_nodes
-from onnx_export.model_io import ModelLike, PathLike, load_model, refuse_overwrite, save_model
+from onnx_export.model_io import (
+    LoadedModel,
+    ModelLike,
+    PathLike,
+    handed_back,
+    load_model,
+    refuse_overwrite,
+    save_model,
+)
 from onnx_export.node import DOMAIN, OP_TYPE
 from onnx_export.selection import DTypes, Patterns, Selection
 from onnx_export.sites import find_additions
@@ -51,7 +59,7 @@ class RewriteResult:
 
 
 def replace_adds(
-    model: ModelLike,
+    model: ModelLike | LoadedModel,
     *,
     dtypes: DTypes | None = None,
     include: Patterns | None = None,
@@ -98,10 +106,10 @@ def replace_adds(
         proto.ir_version = max(proto.ir_version, _FIRST_IR_WITH_DOMAINS)
     if fallback:
         attach_fallback(loaded, [each for each in additions if is_add_custom(each.node)])
-    return RewriteResult(proto, replaced, skipped, loaded.path, fusible)
+    return RewriteResult(handed_back(proto, model), replaced, skipped, loaded.path, fusible)
 
 
-def restore_adds(model: ModelLike) -> onnx.ModelProto:
+def restore_adds(model: ModelLike | LoadedModel) -> onnx.ModelProto:
     """Return a copy with the standard Add in place of every AddCustom.
 
     For bool that is Or, and in mixed precision a Cast comes first.
@@ -130,4 +138,4 @@ def restore_adds(model: ModelLike) -> onnx.ModelProto:
         version = opsets.version_of(importer) or opsets.ensure_standard(proto)
         opsets.set_version(importer, "", version)
         opsets.drop_unused_custom(importer)
-    return proto
+    return handed_back(proto, model)

@@ -1,6 +1,5 @@
 """A light stand-in for a model, on which ONNX's own tools can work out types and shapes."""
 
-import math
 from typing import Any
 
 import onnx
@@ -11,8 +10,6 @@ from onnx_export.errors import OnnxExportError
 from onnx_export.graphs import STANDARD_DOMAINS, is_add_custom, walk
 from onnx_export.model_io import LoadedModel
 
-# Inference reads the values of shapes, axes, pads and scales. Larger tensors are weights.
-_MAX_ELEMENTS_READ = 1024
 _MAY_HOLD_TENSORS = (
     onnx.GraphProto,
     onnx.FunctionProto,
@@ -29,7 +26,7 @@ def make_skeleton(loaded: LoadedModel) -> onnx.ModelProto:
     fallback.detach(skeleton)
     if loaded.base_dir is not None:
         for tensor in weights.external_tensors(skeleton):
-            if math.prod(tensor.dims) <= _MAX_ELEMENTS_READ:
+            if not weights.is_large(tensor):
                 weights.embed(tensor, loaded.base_dir)
     return skeleton
 
@@ -67,7 +64,7 @@ def infer(skeleton: onnx.ModelProto, *, strict: bool, follow_values: bool) -> on
 
 
 def _copy(source: Message, target: Any) -> None:
-    if isinstance(source, onnx.TensorProto) and math.prod(source.dims) > _MAX_ELEMENTS_READ:
+    if isinstance(source, onnx.TensorProto) and weights.is_large(source):
         target.name, target.data_type = source.name, source.data_type
         target.dims.extend(source.dims)
         target.data_location = onnx.TensorProto.EXTERNAL

@@ -14,6 +14,7 @@ from onnx_export.errors import OnnxExportError
 from onnx_export.graphs import scopes
 
 _BLOCK_BYTES = 1 << 20
+_MAX_ELEMENTS_READ = 1024
 # ONNX packs the types that are narrower than a byte. Their names give their width, as in INT4.
 _BITS = {
     number: int(width[0])
@@ -52,6 +53,16 @@ def tensors(model: onnx.ModelProto) -> Iterator[onnx.TensorProto]:
             yield from (tensor.values, tensor.indices)
 
 
+def is_large(tensor: onnx.TensorProto) -> bool:
+    """Inference reads the values of shapes, axes, pads and scales. Larger tensors are weights."""
+    return math.prod(tensor.dims) > _MAX_ELEMENTS_READ
+
+
+def byte_count(tensor: onnx.TensorProto) -> int:
+    """Return the size of the tensor's raw data, or 0 if that of its elements is not known."""
+    return int(math.prod(tensor.dims) * _BITS.get(tensor.data_type, 0) + 7) // 8
+
+
 def external_tensors(model: onnx.ModelProto) -> list[onnx.TensorProto]:
     """Return the tensors whose bytes are in another file."""
     return [t for t in tensors(model) if t.data_location == onnx.TensorProto.EXTERNAL]
@@ -67,14 +78,13 @@ def extent_of(tensor: onnx.TensorProto) -> Extent:
             f"The weights of {tensor.name!r} are said to be in {text!r}, which is not a file "
             "inside the model's folder. Export the model again with a relative location."
         )
-    bits = _BITS.get(tensor.data_type)
-    if bits is None and not entries.get("length"):
+    if tensor.data_type not in _BITS and not entries.get("length"):
         raise OnnxExportError(
             f"The weights of {tensor.name!r} have no length, and the size of their element type, "
             f"{dtypes.to_name(tensor.data_type)}, is not known. Upgrade onnx, or export the model "
             "again with a length for each tensor."
         )
-    needed = (math.prod(tensor.dims) * (bits or 0) + 7) // 8
+    needed = byte_count(tensor)
     offset, length = entries.get("offset") or "0", entries.get("length") or str(needed)
     if not (offset.isdecimal() and length.isdecimal() and int(length) >= needed):
         raise OnnxExportError(

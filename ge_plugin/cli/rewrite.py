@@ -88,12 +88,11 @@ def rewrite(
     require_new_output(output, [model, *external_files(loaded)])
 
     if undo:
-        _undo(model, loaded, output, project, op, as_json)
+        _undo(loaded, output, project, op, as_json)
         return
     if fuse:
-        del loaded  # it may be large
         fused = fusing.fuse(
-            model,
+            loaded,
             project=project,
             op=op,
             soc=soc,
@@ -111,7 +110,7 @@ def rewrite(
         return
 
     result = onnx_export.replace_adds(
-        model,
+        loaded,
         dtypes=dtypes,
         include=include or None,
         exclude=exclude or None,
@@ -133,20 +132,19 @@ def rewrite(
         _show(result, output, everything)
 
 
-def _undo(
-    model: Path, loaded: LoadedModel, output: Path, project: Projects, op: Names, as_json: bool
-) -> None:
+def _undo(loaded: LoadedModel, output: Path, project: Projects, op: Names, as_json: bool) -> None:
     proto, adds, fused = loaded.proto, [], []
     nodes = [node for node, _ in walk(proto) if node.domain == DOMAIN]
     chosen = [each.op_type for each in operators_for(project, op)]
+    if takes_adds := not op or OP_TYPE in chosen:
+        adds = [label(node) for node in nodes if is_add_custom(node) and not folded_into(node)]
     # Fused nodes go first, as AddCustom's dtypes may be unknown behind them.
     is_fused = not all(is_add_custom(node) and not folded_into(node) for node in nodes)
     if is_fused:
-        result = unfuse(model, project=project, op=op)
+        result = unfuse(loaded, project=project, op=op)
         proto, fused = result.model, result.restored
-    if not op or OP_TYPE in chosen:
-        adds = [label(node) for node in nodes if is_add_custom(node) and not folded_into(node)]
-        proto = onnx_export.restore_adds(proto if is_fused else model)
+    if takes_adds:
+        proto = onnx_export.restore_adds(proto if is_fused else loaded)
     save_model(proto, output, base_dir=loaded.base_dir)
     if as_json:
         print_json({"output": str(output), "restored": [*adds, *fused]})

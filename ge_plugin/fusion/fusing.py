@@ -14,12 +14,12 @@ from ge_plugin.project.operator import Names, Operator, Projects, built_in_opera
 from ge_plugin.project.pattern import FILE, Pattern
 from ge_plugin.runtime.feeds import Dims, InputShapes
 from onnx_export import DOMAIN, OP_TYPE, VERSION, opsets
-from onnx_export.model_io import LoadedModel, ModelLike
+from onnx_export.model_io import LoadedModel, ModelLike, handed_back
 from onnx_export.selection import Patterns, first_match, name_patterns
 
 
 def fuse(
-    model: ModelLike,
+    model: ModelLike | LoadedModel,
     *,
     project: Projects = None,
     op: Names = None,
@@ -78,7 +78,8 @@ def fuse(
     if folding.fused and (reason := renew_fallback(result, wanted=wanted)):
         notes.append(_no_fallback(OP_TYPE, reason))
     fused, skipped = search.fused + folding.fused, search.skipped + folding.skipped
-    return FuseResult(result.proto, fused, skipped, [], notes, work.path)
+    with model_errors():
+        return FuseResult(handed_back(result.proto, model), fused, skipped, [], notes, work.path)
 
 
 def _no_fallback(op_type: str, reason: str) -> str:

@@ -12,10 +12,12 @@ from ge_plugin.fusion.workpiece import Workpiece
 from ge_plugin.project.operator import Names, Projects, built_in_operators, operators_for
 from onnx_export import DOMAIN, OP_TYPE
 from onnx_export.graphs import subgraphs
-from onnx_export.model_io import LoadedModel, ModelLike
+from onnx_export.model_io import LoadedModel, ModelLike, handed_back
 
 
-def unfuse(model: ModelLike, *, project: Projects = None, op: Names = None) -> FuseResult:
+def unfuse(
+    model: ModelLike | LoadedModel, *, project: Projects = None, op: Names = None
+) -> FuseResult:
     """In a copy of the model, replace each fused node by standard nodes that compute the same.
 
     They come from the model's fallback function, or else from the operator's pattern. With `op`,
@@ -61,4 +63,5 @@ def unfuse(model: ModelLike, *, project: Projects = None, op: Names = None) -> F
     if OP_TYPE in (wanted or [OP_TYPE]) and (unfolded := unfold(result.proto)):
         restored += unfolded
         renew_fallback(result, wanted=OP_TYPE in work.functions)
-    return FuseResult(result.proto, restored=restored, _source=work.path)
+    with model_errors():
+        return FuseResult(handed_back(result.proto, model), restored=restored, _source=work.path)

@@ -20,7 +20,7 @@ class Workpiece:
 
     def __init__(
         self,
-        source: ModelLike,
+        source: ModelLike | LoadedModel,
         chosen: Sequence[Operator],
         soc: str | None = None,
         input_shapes: InputShapes | None = None,

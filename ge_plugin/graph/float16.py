@@ -8,7 +8,9 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from ge_plugin.base.errors import model_errors
 from ge_plugin.base.tensors import Array
+from onnx_export import deferred
 from onnx_export.graphs import STANDARD_DOMAINS, is_standard, scopes, walk
 
 OVERFLOWS, VANISHES = "overflows", "vanishes"
@@ -95,9 +97,18 @@ def _constants(proto: onnx.ModelProto) -> Iterator[tuple[str, Array, onnx.NodePr
         is_float = tensor.data_type in (TensorProto.FLOAT, TensorProto.DOUBLE)
         if is_float and tensor.data_location != TensorProto.EXTERNAL:
             try:
-                yield name, numpy_helper.to_array(tensor), None
+                yield name, _values(tensor), None
             except ValueError:  # its data does not fit its shape, which is for the runtime to say
                 continue
+
+
+def _values(tensor: TensorProto) -> Array:
+    """Of a tensor that is still in the model's file, only the farthest of each block."""
+    if (found := deferred.find(tensor)) is None:
+        return numpy_helper.to_array(tensor)
+    dtype = helper.tensor_dtype_to_np_dtype(tensor.data_type)
+    with model_errors():
+        return np.array([farthest_finite(np.frombuffer(b, dtype)) for b in found.blocks()], dtype)
 
 
 def _users(name: str, readers: _Readers, is_float32: bool) -> Iterator[onnx.NodeProto]:

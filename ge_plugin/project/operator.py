@@ -159,7 +159,7 @@ class _AddCustom(Operator):
 
     @cached_property
     def reference(self) -> Reference:
-        return Reference(np.add)
+        return Reference(np.add, is_elementwise=True)
 
     @cached_property
     def pattern(self) -> Pattern | None:

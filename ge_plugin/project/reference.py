@@ -27,6 +27,7 @@ class Reference:
     rtol: ByDtype = 0.0
     atol: ByDtype = 0.0
     input_ranges: Mapping[str, Ranges] = field(default_factory=dict)  # by port; others take all
+    is_elementwise: bool = False  # with broadcasting, so that it can be computed in parts
 
     def within(self, rtol: float | None, atol: float | None) -> "Reference":
         """With these in place of its own, where they are given."""

@@ -19,7 +19,7 @@ from ge_plugin.graph.requests import Request
 from ge_plugin.native.library import OperatorLibrary, attribute_text, option_text
 from ge_plugin.project.operator import Operator
 from ge_plugin.runtime.ort_habits import copy_settings
-from ge_plugin.runtime.weights import anchor_external_weights
+from ge_plugin.runtime.weights import weights_in_reach
 from onnx_export import DOMAIN, VERSION, dtypes
 
 _LOG_FATAL_ONLY = 4  # each error reaches the caller as an exception already
@@ -44,10 +44,12 @@ class HostBackend:
         signatures = _bind_to_libraries(description)
         for key, value in {"soc": model.soc, **domains, **signatures, **library_options}.items():
             options.add_session_config_entry(f"op_sim.{key}", option_text(value))
-        with model_errors():
-            anchor_external_weights(model, options)
         self._libraries = [operator.library for operator in model.operators]
-        with _calling(self._libraries, "ONNX Runtime cannot load the model: "):
+        with (
+            model_errors(),
+            weights_in_reach(model, options),
+            _calling(self._libraries, "ONNX Runtime cannot load the model: "),
+        ):
             for library in self._libraries:
                 options.register_custom_ops_library(str(library.loaded_path))
             self.session = ort.InferenceSession(

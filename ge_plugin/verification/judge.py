@@ -27,6 +27,8 @@ from ge_plugin.verification.saturation import saturated
 References = Mapping[Operator, Reference]
 Dump = dict[str, Array]  # by "node:value", and "node:value:expected"
 
+_PART_ELEMENTS = 1 << 20
+
 
 class _Node:
     """What a launch does not say. Make it before a session respells the node."""
@@ -102,6 +104,9 @@ class Judge:
             name, tolerance = node.outputs[index], reference.tolerance(found.dtype.name)
             self.tolerances.add(tolerance)
             output = functools.partial(_output, compute, index, len(outputs), node.optional_outputs)
+            needs_whole = approximate or self._dump is not None or not reference.is_elementwise
+            if not needs_whole and _equal_in_parts(found, inputs, output):
+                continue
             wanted[name] = expected = _Expected(inputs, output, self._saturates, tolerance)
             _compare(verdict, found, expected)
             if verdict.first_mismatch is None and (at := verdict.first_index) is not None:
@@ -148,6 +153,21 @@ class _Expected:
 
 def _named(names: list[str], arrays: list[Array | None]) -> dict[str, Array]:
     return {name: each for name, each in zip(names, arrays, strict=False) if each is not None}
+
+
+def _equal_in_parts(
+    found: Array, inputs: list[Array], compute: Callable[[Sequence[Array]], Array]
+) -> bool:
+    """Spares a second array as large as the output, unless there is a difference to explain."""
+    shape = np.broadcast_shapes(*(each.shape for each in inputs))
+    if found.size <= _PART_ELEMENTS or found.shape != shape:
+        return False
+    parts = np.nditer([found, *inputs], ["external_loop", "buffered"], buffersize=_PART_ELEMENTS)
+    for part, *operands in parts:
+        expected = compute(operands)
+        if expected.dtype != part.dtype or compare(part, expected).mismatches:
+            return False
+    return True
 
 
 def _compare(verdict: NodeVerdict, found: Array, wanted: _Expected) -> None:

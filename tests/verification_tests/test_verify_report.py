@@ -54,6 +54,22 @@ def test_a_difference_is_counted_located_and_measured():
     )
 
 
+@pytest.mark.parametrize("wrong", [0, 1])
+def test_a_large_output_is_compared_in_parts_until_one_differs(wrong):
+    x, sizes = np.zeros((1100, 1000), np.float32), []
+    x[-1, -1] = 5
+
+    def reference(x, y):
+        sizes.append(x.size)
+        return x + y + np.float32(wrong) * (x == 5)
+
+    model = read_model(add_model(x.shape, [1000]), [ADD_CUSTOM], "910B4")
+    references = {ADD_CUSTOM: Reference(reference, is_elementwise=True)}
+    (node,) = verify_model(model, references, {"x": x, "y": np.ones(1000, np.float32)}).nodes
+    assert (node.mismatches, node.first_index) == ((1, (1099, 999)) if wrong else (0, None))
+    assert (x.size in sizes) == wrong
+
+
 def test_a_failure_in_the_observer_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         verify_against(add_model(), lambda *_: 1 / 0)
