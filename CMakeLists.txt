@@ -13,17 +13,18 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${ADDCUSTOM_WERROR})
 add_subdirectory(op_sim)
 file(GLOB host CONFIGURE_DEPENDS op_host/*.cpp)
 file(GLOB graph CONFIGURE_DEPENDS op_proto/*.cc ge_plugin/framework/*.cc)
-op_sim_add_operator("${PROJECT_SOURCE_DIR}" NAME add_custom
+op_sim_add_operator("${PROJECT_SOURCE_DIR}" NAME add_custom MAX_BUILDS 72
     KERNEL "${PROJECT_SOURCE_DIR}/op_kernel/add_custom.cpp" HOST_SOURCES ${host} GRAPH_SOURCES ${graph})
 
 install(TARGETS add_custom op_sim op_sim_aclrt op_sim_guard op_sim_shared
     LIBRARY DESTINATION ge_plugin/lib ARCHIVE DESTINATION ge_plugin/lib)
 # `addcustom build` compiles these with CANN, and users' operators need op_sim's.
-# An editable install uses the checkout's own.
+# An editable install uses the checkout's own, and compiles those in operators/ on first use.
 if(NOT SKBUILD_STATE STREQUAL "editable")
+    add_subdirectory(operators)
     install(DIRECTORY op_host op_kernel op_proto op_sim DESTINATION ge_plugin/sources)
     install(DIRECTORY operators DESTINATION ge_plugin/sources
-        PATTERN __pycache__ EXCLUDE PATTERN .pytest_cache EXCLUDE)
+        PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE PATTERN .pytest_cache EXCLUDE)
 endif()
 
 add_executable(add_tuning EXCLUDE_FROM_ALL examples/add_tuning/main.cc)

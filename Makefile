@@ -1,15 +1,22 @@
 PYTHON ?= python3
 VENV ?= .venv
+DIST ?= dist
 SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find op_proto op_host op_kernel op_sim ge_plugin/framework -type f)
 
 CPP = git ls-files -z --cached --others --exclude-standard '*.h' '*.cc' '*.cpp' '*.inc'
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
-.PHONY: demo test test-native test-npu lint format docs bench clean
+.PHONY: demo wheel test test-native test-aarch64 test-npu lint format docs bench clean
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/addcustom demo
+
+# From the sdist, so that it is known to be whole. auditwheel finds the oldest manylinux tag that fits.
+wheel: $(VENV)/.wheel-tools
+	rm -rf build/wheel
+	$(VENV)/bin/python -m build --outdir build/wheel
+	PATH="$(abspath $(VENV))/bin:$$PATH" auditwheel repair --wheel-dir "$(DIST)" build/wheel/*.whl
 
 test: $(VENV)/.test-tools
 	$(VENV)/bin/pytest -n auto $(PYTEST_FLAGS)
@@ -18,6 +25,14 @@ test-native: $(VENV)/.installed
 	$(VENV)/bin/cmake -S . -B build/native -DADDCUSTOM_NATIVE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug >/dev/null
 	$(VENV)/bin/cmake --build build/native --target native_tests --parallel 2
 	build/native/tests/native/native_tests
+
+# For results only: an emulator's times mean nothing. Debian's g++-aarch64-linux-gnu and qemu-user have the tools.
+test-aarch64: $(VENV)/.installed
+	$(VENV)/bin/cmake -S . -B build/aarch64 -DADDCUSTOM_NATIVE_TESTS=ON \
+		-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ \
+		-DCMAKE_CROSSCOMPILING_EMULATOR='qemu-aarch64;-L;/usr/aarch64-linux-gnu' >/dev/null
+	$(VENV)/bin/cmake --build build/aarch64 --target native_tests --parallel 2
+	qemu-aarch64 -L /usr/aarch64-linux-gnu build/aarch64/tests/native/native_tests
 
 # One process, since the tests share the device. TORCH is the PyTorch version that your CANN pairs with.
 test-npu: $(VENV)/.test-tools
@@ -63,6 +78,10 @@ $(VENV)/bin/pip:
 
 $(VENV)/.lint-tools: .ci/tools.txt | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet -r .ci/tools.txt mypy types-protobuf
+	touch $@
+
+$(VENV)/.wheel-tools: | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet auditwheel build patchelf
 	touch $@
 
 $(VENV)/.installed: $(SOURCES) | $(VENV)/bin/pip

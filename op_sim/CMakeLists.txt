@@ -14,6 +14,14 @@ target_compile_options(op_sim_headers INTERFACE ${flags})
 # Clang misjudges Bfloat16's __builtin_constant_p.
 target_compile_options(op_sim_headers INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-invalid-constexpr>)
 
+# A compiler cache such as ccache saves more, but by default passes over a source that has a precompiled header.
+function(_op_sim_precompile target)
+    if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+        target_precompile_headers(${target} PRIVATE ${ARGN})
+    endif()
+endfunction()
+set(standard_headers "${OP_SIM_DIR}/include/op_sim/host_std.h" <array> <atomic> <cmath> <mutex> <numeric>)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 add_library(op_sim STATIC ${sources})
 target_include_directories(op_sim PUBLIC src)
@@ -23,6 +31,11 @@ set_source_files_properties(src/simd/loops_avx2.cc src/simd/loops_avx512.cc src/
     PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-falign-loops=64")
 set_source_files_properties(src/simd/register_based.cc
     PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-fwrapv")
+
+_op_sim_precompile(op_sim ${standard_headers})
+# These choose their own instruction sets and floating-point rules, which the standard headers must follow.
+file(GLOB simd src/simd/*.cc)
+set_source_files_properties(${simd} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # These run once for each shape, and would take a third of an install's time at full optimisation.
 file(GLOB once src/cann/*.cc src/ge/*.cc src/tiling/*.cc src/api/describe.cc src/api/*_json.cc)
@@ -39,6 +52,11 @@ add_library(op_sim_aclrt STATIC ${sources})
 target_include_directories(op_sim_aclrt PRIVATE aclrt/include guard)
 target_link_libraries(op_sim_aclrt PRIVATE op_sim_guard op_sim)
 target_compile_options(op_sim_aclrt PRIVATE $<$<CONFIG:Release>:-O1>)
+_op_sim_precompile(op_sim_aclrt ${standard_headers})
+
+add_library(op_sim_writer OBJECT tools/write_kernel_builds.cc)
+target_link_libraries(op_sim_writer PRIVATE op_sim)
+target_compile_options(op_sim_writer PRIVATE -O0)
 
 # The model's symbols are visible to the modules of an operator, yet two copies of it in a process share nothing.
 foreach(target op_sim op_sim_guard)
@@ -59,58 +77,40 @@ set_target_properties(op_sim_shared PROPERTIES OUTPUT_NAME op_sim)
 target_link_libraries(op_sim_shared PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(op_sim_shared PRIVATE "LINKER:@${OP_SIM_DIR}/project/model_name.flags")
 
-# Sets `result` to the sources that build the kernel, one for each architecture and dtype of the OpDef.
-function(_op_sim_kernel_builds target kernel host_sources includes result)
-    set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels")
-    file(CONFIGURE OUTPUT "${folder}/kernel_source.inc" CONTENT "#include \"@kernel@\"\n" @ONLY)
-    file(GLOB writer RELATIVE "${OP_SIM_DIR}" "${OP_SIM_DIR}/src/cann/*.cc")
-    list(APPEND writer tools/write_kernel_builds.cc src/model/chips.cc src/ge/attributes.cc src/ge/definition.cc
-        src/ge/kernel_source.cc src/ge/op_def_reader.cc src/ge/template_keys.cc)
-    list(TRANSFORM writer PREPEND "${OP_SIM_DIR}/")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${host_sources} ${writer})
-    set(CMAKE_TRY_COMPILE_CONFIGURATION None)
-    try_run(status compiled "${folder}/writer"
-        SOURCES ${host_sources} ${writer}
-        CMAKE_FLAGS "-DINCLUDE_DIRECTORIES=${OP_SIM_DIR}/include;${OP_SIM_DIR}/src;${includes}"
-        CXX_STANDARD 17
-        COMPILE_OUTPUT_VARIABLE compiler_output
-        RUN_OUTPUT_VARIABLE output
-        WORKING_DIRECTORY "${folder}")
-    # A plain message keeps its lines as they are.
-    if(NOT compiled)
-        message("${compiler_output}")
-        message(FATAL_ERROR "The operator's host sources do not compile")
-    elseif(NOT status EQUAL 0)
-        message("The OpDef cannot be read: ${output}")
-        message(FATAL_ERROR "Stopped")
-    endif()
-    file(STRINGS "${folder}/builds.txt" names)
-    list(TRANSFORM names PREPEND "${folder}/")
-    set(${result} ${names} PARENT_SCOPE)
-endfunction()
-
-# op_sim_add_operator(DIR NAME target KERNEL file HOST_SOURCES files... [GRAPH_SOURCES files...])
+# op_sim_add_operator(DIR NAME target KERNEL file MAX_BUILDS n [USES_CUBE] HOST_SOURCES files... GRAPH_SOURCES files...)
 #
 # Compiles an operator's sources unchanged, and links them with the host model into an ONNX Runtime custom-op library.
 # HOST_SOURCES hold the OpDef and tiling; GRAPH_SOURCES hold REG_OP, inference and the parser plugin.
-# `<target>_objects` holds the operator alone.
+# `<target>_host` and `<target>_kernels` hold the operator alone.
 function(op_sim_add_operator dir)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;KERNEL" "HOST_SOURCES;GRAPH_SOURCES")
-    cmake_path(GET arg_KERNEL PARENT_PATH kernel_dir)
-    set(includes "${kernel_dir}" "${dir}/op_kernel" "${dir}/op_host" "${dir}")
-    _op_sim_kernel_builds(${arg_NAME} "${arg_KERNEL}" "${arg_HOST_SOURCES}" "${includes}" kernels)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "USES_CUBE" "NAME;KERNEL;MAX_BUILDS" "HOST_SOURCES;GRAPH_SOURCES")
+    add_library(${arg_NAME}_host OBJECT ${arg_HOST_SOURCES} ${arg_GRAPH_SOURCES})
+    target_compile_options(${arg_NAME}_host PRIVATE "SHELL:-include op_sim/host_prelude.h")
 
-    set(objects ${arg_NAME}_objects)
-    add_library(${objects} OBJECT ${arg_HOST_SOURCES} ${arg_GRAPH_SOURCES} ${kernels})
-    target_link_libraries(${objects} PRIVATE op_sim_headers)
-    target_compile_options(${objects} PRIVATE -fvisibility=hidden)
-    target_include_directories(${objects} AFTER PRIVATE "${OP_SIM_DIR}/include" ${includes})
-    set_source_files_properties(${arg_HOST_SOURCES} ${arg_GRAPH_SOURCES}
-        PROPERTIES COMPILE_OPTIONS "-include;op_sim/host_prelude.h")
+    # The kernel is built for each architecture and dtype of the OpDef, which only a running program can list.
+    # CMake needs the files' names before that, so they are numbered, and those left over stay empty.
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}_builds")
+    file(CONFIGURE OUTPUT "${folder}/kernel_source.inc" CONTENT "#include \"@arg_KERNEL@\"\n" @ONLY)
+    set(builds "")
+    foreach(number RANGE 1 ${arg_MAX_BUILDS})
+        list(APPEND builds "${folder}/build_${number}.cc")
+    endforeach()
+    add_executable(${arg_NAME}_writer)
+    target_link_libraries(${arg_NAME}_writer PRIVATE op_sim_writer ${arg_NAME}_host op_sim)
+    add_custom_command(OUTPUT ${builds} COMMAND ${arg_NAME}_writer ${arg_USES_CUBE} ${builds}
+        DEPENDS ${arg_NAME}_writer COMMENT "Writing the builds of ${arg_NAME}'s kernel" VERBATIM)
+    add_library(${arg_NAME}_kernels OBJECT ${builds})
     # CANN fixes a kernel's arguments, used or not.
-    set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-Wno-unused-parameter")
+    target_compile_options(${arg_NAME}_kernels PRIVATE -Wno-unused-parameter)
+    _op_sim_precompile(${arg_NAME}_kernels "${OP_SIM_DIR}/include/op_sim/kernel_prelude.h")
 
     _op_sim_add_module(${arg_NAME})
-    target_link_libraries(${arg_NAME} PRIVATE ${objects})
     target_link_options(${arg_NAME} PRIVATE "LINKER:--version-script=${OP_SIM_DIR}/project/exports.map")
+    foreach(part ${arg_NAME}_host ${arg_NAME}_kernels)
+        target_link_libraries(${part} PRIVATE op_sim_headers)
+        target_compile_options(${part} PRIVATE -fvisibility=hidden)
+        target_include_directories(${part} AFTER PRIVATE
+            "${OP_SIM_DIR}/include" "${dir}/op_kernel" "${dir}/op_host" "${dir}")
+        target_link_libraries(${arg_NAME} PRIVATE ${part})
+    endforeach()
 endfunction()

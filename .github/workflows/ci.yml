@@ -30,3 +30,19 @@ jobs:
           key: ccache-${{ github.sha }}
           restore-keys: ccache-
       - run: .ci/run
+
+  wheels:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: pipx run 'cibuildwheel==4.*' --output-dir dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ runner.arch }}
+          path: dist/*.whl
+          if-no-files-found: error

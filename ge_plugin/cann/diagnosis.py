@@ -12,16 +12,17 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
-from ge_plugin.base.errors import MissingCannError, ToolError
+from ge_plugin.base.errors import MissingCannError, ProjectError, ToolError
 from ge_plugin.base.process import run_tool
-from ge_plugin.base.wording import counted
+from ge_plugin.base.wording import counted, joined
 from ge_plugin.cann import vendors
 from ge_plugin.cann.package import find_cached_vendor_dirs
 from ge_plugin.cann.sources import is_our_vendor, sources_of
 from ge_plugin.cann.staging import find_template
 from ge_plugin.cann.template_build import TBE, find_cmake
 from ge_plugin.cann.toolkit import CUSTOM_OPP_PATH, Toolkit, find_toolkit
-from ge_plugin.project.operator import Operator
+from ge_plugin.project.operator import Operator, built_in_operators
+from ge_plugin.project.toolchain import find_toolchain
 from onnx_export.scratch import scratch_folder
 
 # What CANN's operator compiler imports, and the name that pip knows each by.
@@ -52,7 +53,8 @@ def diagnose(operators: Sequence[Operator], *, atc_python: Path | None = None) -
     try:
         toolkit = find_toolkit()
     except MissingCannError as error:
-        return [Finding("toolkit", "problem", "no CANN installation was found", str(error))]
+        missing = Finding("toolkit", "problem", "no CANN installation was found", str(error))
+        return [missing, _compiler()]
     environment = toolkit.environment(python=atc_python)
     on_device = toolkit.environment(for_device=True)
     return [
@@ -60,6 +62,7 @@ def diagnose(operators: Sequence[Operator], *, atc_python: Path | None = None) -
         *_atc(toolkit, environment),
         _built_in_operators(toolkit),
         _build_tools(toolkit, environment),
+        _compiler(),
         _devices(toolkit, on_device),
         *_shell(toolkit, on_device),
         # Operators that share a package share its findings.
@@ -144,6 +147,17 @@ def _build_tools(toolkit: Toolkit, environment: Environment) -> Finding:
     except ToolError as error:
         return Finding("build", "warning", "the package cannot be built here", str(error))
     return Finding("build", "ok", f"the project template, make, a compiler and {cmake}")
+
+
+def _compiler() -> Finding:
+    """The one that builds for the host model."""
+    try:
+        compiler = find_toolchain("any other kernel").compile[0]
+    except ProjectError as error:
+        ready = [each.op_type for each in built_in_operators() if each.is_prebuilt]
+        detail = f"without one, the host model runs only {joined(ready, 'and')}"
+        return Finding("compiler", "warning", detail if ready else "none works", str(error))
+    return Finding("compiler", "ok", f"{compiler} builds kernels for the host model")
 
 
 def _devices(toolkit: Toolkit, environment: Environment) -> Finding:

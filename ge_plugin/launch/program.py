@@ -18,15 +18,12 @@ from ge_plugin.project.compiling import cache_key, compile_command, host_cache, 
 from ge_plugin.project.device_check import Refusals, refusals_in, rules_off
 from ge_plugin.project.device_rules.cache import verdict_on
 from ge_plugin.project.device_rules.unit import Unit
-from ge_plugin.project.source_file import is_utf16, utf16_message
+from ge_plugin.project.source_file import is_utf16, uses_cube, utf16_message
 from ge_plugin.project.steps import Step, StepFailed, record_path, run_steps, write_if_changed
 
 AnyPath = str | PathLike[str]
 
 _SUFFIXES = (".asc", ".cpp", ".cc", ".cxx")
-_CUBE = re.compile(
-    rb"__cube__|__mix__\s*\(\s*[^0\s]|KERNEL_TYPE_\w*AIC_|Mmad|REGIST_MATMUL_OBJ|CrossCore"
-)
 _ASCEND = re.compile(rb"__global__|__aicore__|kernel_operator\.h|(?<!<)<<<(?!<)")
 _MAX_SOURCE_BYTES = 64 << 20
 _PRELUDE = "op_sim/program_prelude.h"
@@ -71,7 +68,7 @@ class Program:
 
     def build(self) -> Path:
         """Gives the executable, in the cache."""
-        tools = toolchain.find_toolchain()
+        tools = toolchain.find_toolchain(self.files[0].name)
         whole = [built_file(f"libop_sim_{part}.a") for part in ("aclrt", "guard")]
         model = built_file("libop_sim.a")
         folder = host_cache() / f"program-{cache_key(self, tools, model)}"
@@ -108,8 +105,7 @@ class Program:
     def _macros(self) -> list[tuple[str, str]]:
         """Host code is built once, so a program with Cube cores asks for their kind as it runs."""
         paths = [*self.ascend_files, *map(Path, self._headers)]
-        has_cube = any(path.is_file() and _CUBE.search(path.read_bytes()) for path in paths)
-        return [*self.defines, *[("OP_SIM_ANY_CORE", "1")] * has_cube]
+        return [*self.defines, *[("OP_SIM_ANY_CORE", "1")] * uses_cube(paths)]
 
     @cached_property
     def _headers(self) -> list[str]:

@@ -49,7 +49,7 @@ class GuardedLibrary(OperatorLibrary):
         load(model)
         load(host)
         super().__init__(model)
-        self._c.OpSimKernelSources.argtypes = []
+        self._c.OpSimKernelSources.argtypes = [ctypes.c_bool]
         self._c.OpSimKernelSources.restype = ctypes.c_char_p
         self._c.OpSimSetKernelBuilder.argtypes = [_Builder]
         self._failures: dict[int, BaseException] = {}  # by thread
@@ -57,9 +57,9 @@ class GuardedLibrary(OperatorLibrary):
         self._builder = Callback(_Builder, self._on_missing_kernel, self._on_failure)
         self._c.OpSimSetKernelBuilder(self._builder.pointer)
 
-    def kernel_sources(self) -> dict[str, str]:
+    def kernel_sources(self, *, uses_cube: bool = False) -> dict[str, str]:
         """By name, the source of each build that the OpDef asks for."""
-        return answer(self._c.OpSimKernelSources())
+        return answer(self._c.OpSimKernelSources(uses_cube))
 
     def load_kernel(self, name: str, source: str) -> None:
         """Compile a build that a node needs, and load it from beside the model."""

@@ -26,7 +26,7 @@ def open_project(path: str | os.PathLike[str], op: str | None = None) -> Project
 def library_for(project: str | os.PathLike[str] | None, op: str | None = None) -> OperatorLibrary:
     """The library of a project's operator, built if need be, or else of a built-in one."""
     operator = one_operator(project, op)
-    return operator.library if operator.is_default else _with_a_kernel(operator.sources)
+    return operator.library if operator.is_prebuilt else _with_a_kernel(operator.sources)
 
 
 def _with_a_kernel(sources: Sources) -> OperatorLibrary:

@@ -16,6 +16,7 @@ from ge_plugin.project.compiler_errors import is_refusal
 from ge_plugin.project.discovery import Sources
 from ge_plugin.project.modules import MODEL, Modules
 from ge_plugin.project.names import require_argument_order, require_origins
+from ge_plugin.project.source_file import uses_cube
 from ge_plugin.project.steps import Contents, changed
 from onnx_export.scratch import Scratch
 
@@ -84,8 +85,9 @@ class ProjectLibrary(GuardedLibrary):
         """One file with every build of the kernel, for a program that cannot ask us for them."""
         with self._lock:
             if self._whole is None or not self._whole.path.is_file():
+                kernels = self.kernel_sources(uses_cube=uses_cube(self._sources.files))
                 with self._adding_kernels():
-                    path, read = self._modules.whole(self.kernel_sources())
+                    path, read = self._modules.whole(kernels)
                 self._adopt(read)
                 self._whole = OperatorLibrary(path)
             return self._whole.path

@@ -34,7 +34,7 @@ class Modules:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._tools = toolchain.find_toolchain()
+        self._tools = toolchain.find_toolchain(sources.op_type)
         self._cache = host_cache()
         key = cache_key(sources.root, sources.op_type, self._tools, built_file(MODEL))
         self.folder = self._cache / f"{sources.entry}-{key}"

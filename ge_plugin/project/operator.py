@@ -18,6 +18,7 @@ from ge_plugin.project.host_build import build_library
 from ge_plugin.project.names import spells
 from ge_plugin.project.pattern import FILE, Pattern, load_pattern
 from ge_plugin.project.pattern_body import as_reference
+from ge_plugin.project.prebuilt import prebuilt_library
 from ge_plugin.project.reference import Reference, load_reference
 from ge_plugin.project.tiling_fields import plain_struct_layout, read_fields
 from ge_plugin.project.toolchain import debugging
@@ -48,6 +49,11 @@ class Operator:
     @cached_property
     def sources(self) -> Sources:
         return self._find_sources()
+
+    @property
+    def is_prebuilt(self) -> bool:
+        """Whether its library came with the package, so that it needs no compiler."""
+        return False
 
     @cached_property
     def library(self) -> OperatorLibrary:
@@ -135,6 +141,8 @@ class Operator:
 
     def refusals(self, builds: Iterable[Build], *, static_shapes: bool, node: str = "") -> Refusals:
         """What CANN's device compiler would refuse in these builds of its kernel."""
+        if self.is_prebuilt:  # tests hold these to the rules, which need a compiler's headers
+            return Refusals()
         return self._device_check.refusals(builds, static_shapes=static_shapes, node=node)
 
     @cached_property
@@ -147,6 +155,10 @@ class _AddCustom(Operator):
 
     how_to_get_nodes = "`addcustom rewrite` makes them from Add nodes"
     is_default = True
+
+    @property
+    def is_prebuilt(self) -> bool:
+        return True
 
     @property
     def direct_sources(self) -> tuple[Path, ...]:
@@ -164,10 +176,6 @@ class _AddCustom(Operator):
     @cached_property
     def pattern(self) -> Pattern | None:
         return None
-
-    def refusals(self, builds: Iterable[Build], *, static_shapes: bool, node: str = "") -> Refusals:
-        """A test holds its kernel to the rules, so that its users need no compiler."""
-        return Refusals()
 
     def tiling_values(self, tiling: Json) -> Json:
         """They matter to an operator's author, who gives its folder as a project."""
@@ -195,6 +203,10 @@ def _add_custom_sources() -> Sources:
 
 
 class _AddCustomToDebug(_AddCustom):
+    @property
+    def is_prebuilt(self) -> bool:
+        return False
+
     @cached_property
     def library(self) -> OperatorLibrary:
         return build_library(self.sources)
@@ -208,6 +220,18 @@ class _Shipped(Operator):
     def __init__(self, folder: Path) -> None:
         op_type = f"{folder.name.title().replace('_', '')}Custom"
         super().__init__(op_type, lambda: find_sources(folder, op_type), [f"--op={op_type}"])
+
+    @property
+    def is_prebuilt(self) -> bool:
+        return self._prebuilt is not None
+
+    @cached_property
+    def library(self) -> OperatorLibrary:
+        return self._prebuilt or build_library(self.sources)
+
+    @cached_property
+    def _prebuilt(self) -> OperatorLibrary | None:
+        return prebuilt_library(self.sources)
 
 
 ADD_CUSTOM: Operator = _AddCustom(OP_TYPE, _add_custom_sources)

@@ -19,6 +19,9 @@ _TILING = re.compile(r"\bIMPL_OP(?:_OPTILING)?\s*\(\s*(\w+)\s*\)[^;]*\bTiling\s*
 _OTHER_ROUTES = re.compile(
     r"\b(?:aclOpExecutor|OpExecuteContext|CpuKernelContext|REG_FUSION_PASS|REG_DECOMPOSE_PASS)\b"
 )
+_CUBE = re.compile(
+    rb"__cube__|__mix__\s*\(\s*[^0\s]|KERNEL_TYPE_\w*AIC_|Mmad|REGIST_MATMUL_OBJ|CrossCore"
+)
 _TELLING = re.compile(
     r"\b(?:OP_ADD|REG_OP|IMPL_OP\w*|REGISTER_CUSTOM_OP|__global__|main|aclOpExecutor)\b"
 )
@@ -79,6 +82,11 @@ def code_of(path: Path) -> str:
 
 def _without_comments(text: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda match: match[1] or " ", text)
+
+
+def uses_cube(paths: Iterable[Path]) -> bool:
+    """Whether a kernel in these files may have Cube cores."""
+    return any(path.is_file() and _CUBE.search(path.read_bytes()) for path in paths)
 
 
 def is_utf16(path: Path) -> bool:

@@ -54,8 +54,14 @@ def debugging() -> bool:
     return os.environ.get(DEBUG, "") not in ("", "0")
 
 
-def find_toolchain() -> Toolchain:
-    compiler, *own_flags = _command("CXX") or [_program("c++")]
+def find_toolchain(subject: str = "a kernel") -> Toolchain:
+    """`subject` is what an error says that the compiler was wanted for."""
+    name, *own_flags = (given := _command("CXX")) or ["c++"]
+    if (compiler := _program(name)) is None:
+        raise ProjectError(
+            f"compiling {subject} needs a C++17 compiler, and {name} is not on PATH; install g++"
+            + ", or correct CXX" * bool(given)
+        )
     status = Path(compiler).stat()
     identity = repr((status.st_size, status.st_mtime_ns, [*map(os.environ.get, _SEARCH_PATHS)]))
     flags = (*_words("CXXFLAGS"), *(_DEBUG_FLAGS if debugging() else ()))
@@ -71,7 +77,15 @@ def preprocessor_flags() -> list[str]:
 
 def launcher() -> list[str]:
     """What goes before a compile command, such as ccache. CMake separates its words with `;`."""
-    return _command("CMAKE_CXX_COMPILER_LAUNCHER", separator=";")
+    variable = "CMAKE_CXX_COMPILER_LAUNCHER"
+    words = _command(variable, separator=";")
+    if not words:
+        return []
+    if (program := _program(words[0])) is None:
+        raise ProjectError(
+            f"{variable} names {words[0]}, which is not on PATH; install it, or unset that"
+        )
+    return [program, *words[1:]]
 
 
 def environment() -> dict[str, str]:
@@ -162,16 +176,9 @@ def _words(variable: str, separator: str = " ") -> list[str]:
 def _command(variable: str, separator: str = " ") -> list[str]:
     """A program, whose path may hold spaces, or a program with arguments."""
     whole = os.environ.get(variable, "")
-    words = [whole] if shutil.which(whole) else _words(variable, separator)
-    return [_program(words[0], variable), *words[1:]] if words else []
+    return [whole] if shutil.which(whole) else _words(variable, separator)
 
 
-def _program(name: str, variable: str | None = None) -> str:
-    if found := shutil.which(name, path=_search_path()):
-        return str(Path(found).absolute())
-    if variable in (None, "CXX"):
-        remedy = "install g++" + (", or correct CXX" if variable else "")
-        raise ProjectError(
-            f"an operator needs a C++17 compiler, and {name} is not on PATH; {remedy}"
-        )
-    raise ProjectError(f"{variable} names {name}, which is not on PATH; install it, or unset that")
+def _program(name: str) -> str | None:
+    found = shutil.which(name, path=_search_path())
+    return found and str(Path(found).absolute())

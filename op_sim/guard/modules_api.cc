@@ -29,10 +29,10 @@ Json Load(const char *path)
     return Json::Object();
 }
 
-Json KernelSources()
+Json KernelSources(bool usesCube)
 {
     Json json = Json::Object();
-    for (const auto &[name, source] : AllBuildSources()) {
+    for (const auto &[name, source] : AllBuildSources(usesCube)) {
         json.Add(name, source);
     }
     return json;
@@ -47,9 +47,9 @@ OP_SIM_EXPORT const char *OpSimTryModule(const char *path)
 }
 
 // {name: source} of every build of the kernel.
-OP_SIM_EXPORT const char *OpSimKernelSources()
+OP_SIM_EXPORT const char *OpSimKernelSources(bool usesCube)
 {
-    return Answer(KernelSources);
+    return Answer([&] { return KernelSources(usesCube); });
 }
 
 // `builder` is called, on the thread of the node, for a build that is needed and not loaded.

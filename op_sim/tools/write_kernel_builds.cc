@@ -1,5 +1,5 @@
-// Linked with an operator's host sources, this writes the source of each build of its kernel to the working folder,
-// and lists the files in builds.txt.
+// Linked with an operator's host sources, this writes the source of each build of its kernel to a file of its own, and
+// leaves the other files empty. Its arguments are TRUE or FALSE, for whether the kernel uses the Cube, and the files.
 #include <fstream>
 #include <iostream>
 #include <sstream>
@@ -12,28 +12,32 @@ namespace {
 void WriteIfChanged(const std::string &path, const std::string &text)
 {
     std::ostringstream old;
-    old << std::ifstream(path).rdbuf();
-    if (old.str() != text && !(std::ofstream(path) << text)) {
+    std::ifstream file(path);
+    old << file.rdbuf();
+    if ((!file || old.str() != text) && !(std::ofstream(path) << text)) {
         throw std::runtime_error("cannot write " + path);
     }
 }
 
-void WriteBuilds()
+void WriteBuilds(bool usesCube, const std::vector<std::string> &paths)
 {
-    std::string names;
-    for (const auto &[name, source] : AllBuildSources()) {
-        WriteIfChanged(name + ".cc", source);
-        names += name + ".cc\n";
+    const std::map<std::string, std::string> sources = AllBuildSources(usesCube);
+    if (sources.size() > paths.size()) {
+        throw std::runtime_error("the OpDef needs " + std::to_string(sources.size()) +
+                                 " builds of the kernel; raise MAX_BUILDS of its op_sim_add_operator");
     }
-    WriteIfChanged("builds.txt", names);
+    auto next = sources.begin();
+    for (const std::string &path : paths) {
+        WriteIfChanged(path, next == sources.end() ? "" : next++->second);
+    }
 }
 }  // namespace
 }  // namespace op_sim
 
-int main()
+int main(int argc, char **argv)
 {
     try {
-        op_sim::WriteBuilds();
+        op_sim::WriteBuilds(std::string(argv[1]) == "TRUE", {argv + 2, argv + argc});
         return 0;
     } catch (const std::exception &error) {
         std::cerr << error.what() << "\n";

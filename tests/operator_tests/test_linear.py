@@ -4,11 +4,13 @@ import re
 import shutil
 
 import numpy as np
+import onnxruntime
 import pytest
 from fused_cases import ROOT, assert_verifies, one_node, run
 from support import BFLOAT16, assert_same_bits
 
 import ge_plugin
+from ge_plugin.project import library_for
 
 pytestmark = pytest.mark.usefixtures("project_cache")
 # The last has more tiles than a chip has slots.
@@ -35,6 +37,16 @@ def test_whole_numbers_are_exact(dtype):
         arrays = [random.integers(-3, 4, shape) for shape in shapes_of(x, columns)]
         (y,) = run("linear", [each.astype(dtype) for each in arrays])
         assert_same_bits(y, np.maximum(arrays[0] @ arrays[1] + arrays[2], 0).astype(dtype))
+
+
+def test_its_library_for_plain_onnx_runtime_has_the_cube_cores_builds():
+    options = onnxruntime.SessionOptions()
+    options.register_custom_ops_library(str(library_for(ROOT / "linear").path))
+    shapes, random = shapes_of((5, 40), 24), np.random.default_rng(0)
+    session = onnxruntime.InferenceSession(one_node("linear", shapes).SerializeToString(), options)
+    x, weight, bias = (random.integers(-3, 4, shape).astype("float32") for shape in shapes)
+    (y,) = session.run(None, {"x": x, "weight": weight, "bias": bias})
+    assert_same_bits(y, np.maximum(x @ weight + bias, 0))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from support import add_custom, edit, make_model, value
 
 from ge_plugin.cli import main
 from ge_plugin.project.device_check import DeviceCheck, Refusals, all_builds
-from ge_plugin.project.operator import ADD_CUSTOM, operators_for
+from ge_plugin.project.operator import built_in_operators, operators_for
 from ge_plugin.scaffold.writing import create_project
 
 pytestmark = pytest.mark.usefixtures("project_cache")
@@ -65,9 +65,11 @@ def faults(project):
     return [("sample_custom.cpp", line + step) for step in range(1, 5)]
 
 
-def test_add_custom_keeps_every_rule_in_every_build():
-    check = DeviceCheck(ADD_CUSTOM.sources, ADD_CUSTOM.library.description)
-    assert check.refusals(all_builds(ADD_CUSTOM.chips), static_shapes=True) == Refusals()
+@pytest.mark.parametrize("operator", built_in_operators(), ids=repr)
+def test_built_in_operators_keep_every_rule_in_every_build(operator):
+    """No command applies the rules to one that came compiled."""
+    check = DeviceCheck(operator.sources, operator.library.description)
+    assert check.refusals(all_builds(operator.chips), static_shapes=True) == Refusals()
 
 
 def test_the_template_keeps_every_rule_in_every_build(project):

@@ -173,13 +173,16 @@ std::string BuildSource(const KernelBuild &build)
     return out.str();
 }
 
-std::map<std::string, std::string> AllBuildSources()
+std::map<std::string, std::string> AllBuildSources(bool usesCube)
 {
     const Definition &definition = GetDefinition();
     std::map<std::string, std::string> sources;
     const auto add = [&](const KernelBuild &build) {
-        if (std::string &source = sources[BuildName(build)]; source.empty()) {
-            source = BuildSource(build);
+        for (const bool cube : {false, usesCube && build.arch->Has(Capability::CUBE_CALLS)}) {
+            const KernelBuild twin{build.arch, build.combination, build.key, cube};
+            if (std::string &source = sources[BuildName(twin)]; source.empty()) {
+                source = BuildSource(twin);
+            }
         }
     };
     for (const Chip &chip : CHIPS) {

@@ -29,5 +29,6 @@ std::string BuildPrologue(const KernelBuild &build);
 std::string BuildSource(const KernelBuild &build);
 
 // By name, for every chip of the OpDef: the first builds, and those of the keys that have their own tiling struct.
-std::map<std::string, std::string> AllBuildSources();
+// With `usesCube`, each has a twin for the Cube cores.
+std::map<std::string, std::string> AllBuildSources(bool usesCube);
 }  // namespace op_sim
