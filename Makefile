@@ -63,7 +63,7 @@ bench: $(VENV)/.test-tools
 	$(VENV)/bin/cmake -S . -B build/bench >/dev/null
 	$(VENV)/bin/cmake --build build/bench --target add_tuning --parallel 2 >/dev/null
 	build/bench/add_tuning
-	for name in npu_counts npu_call fused_counts cpu_throughput cpu_scaling edit_loop pypto_calls cube_time peak_memory minilm_time; do \
+	for name in npu_counts npu_dtypes npu_call fused_counts cpu_throughput cpu_scaling edit_loop pypto_calls cube_time peak_memory minilm_time; do \
 		$(VENV)/bin/python benchmarks/$$name.py || exit 1; \
 	done
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as ort_state
 from rich.console import Console
 from rich.table import Table
 from timing import KI, MI, add_model, median_seconds, open_session
@@ -94,7 +95,7 @@ def other_dtype(dtype: str) -> tuple[str, str]:
         numpy.append(peer / ours)
         try:
             built_in.append(against_built_in(dtype, shapes(MI), 1))
-        except onnxruntime.capi.onnxruntime_pybind11_state.NotImplemented:
+        except (ort_state.NotImplemented, ort_state.InvalidGraph):  # bfloat16 and bool
             continue
     means = [
         f"{statistics.geometric_mean(each):.2f}" if each else "none" for each in (built_in, numpy)

@@ -114,6 +114,9 @@ def test_every_pair_of_bytes(soc, dtype):
     values = np.arange(256, dtype=np.uint8).view(dtype)
     assert_adds(np.repeat(values, 256), np.tile(values, 256), soc)
     assert_adds(np.tile(values, (256, 2)), values[:, None], soc)
+    # Two bytes may share a lane, so each value must meet each other one in both its halves.
+    assert_adds(np.repeat(values, 256)[1:], np.tile(values, 256)[1:], soc)
+    assert_adds(np.tile(np.roll(values, 1), (256, 2)), values[:, None], soc)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
@@ -126,7 +129,7 @@ def test_every_16_bit_float_against_random_ones(dtype):
 
 @pytest.mark.parametrize("dtype", ["int64", "uint64"])
 def test_carries_between_halves(dtype):
-    halves = np.array([0, 1, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFE, 0xFFFFFFFF], np.uint64)
+    halves = np.array([0, 1, 2, 0x7FFFFFFF, 0x80000000, 0x80000001, 0xFFFFFFFE, 0xFFFFFFFF], np.uint64)
     values = (halves[:, None] << np.uint64(32) | halves).reshape(-1).view(dtype)
     assert_adds(values[:, None], values)
 

@@ -1,5 +1,5 @@
-// The common casts, as part of loops.inc. Each goes through float, which holds every source here but int32 exactly;
-// that one is only cast to float. rare_casts.h has the others.
+// The common casts, as part of loops.inc. Those with a float on either side go through float, which holds every source
+// here but int32 exactly; that one is only cast to float. rare_casts.h has the others.
 
 constexpr size_t CAST_BATCH = 256;
 
@@ -112,6 +112,18 @@ Loop CastToFloat(Round round, bool saturate)
     return saturate ? Convert<From, To, NarrowToFloat<To, true>> : Convert<From, To, NarrowToFloat<To, false>>;
 }
 
+// Between int32 and int64, of which the first bounds both.
+template <typename From, typename To>
+void Resize(void *dst, const void *source, const void *, uint64_t, size_t count)
+{
+    // Not marked independent, since a narrowing cast may work in place.
+    for (size_t i = 0; i < count; ++i) {
+        const From value = static_cast<const From *>(source)[i];
+        const From above = value < INT32_MIN ? INT32_MIN : value;
+        static_cast<To *>(dst)[i] = static_cast<To>(above > INT32_MAX ? INT32_MAX : above);
+    }
+}
+
 Loop FindCommonCast(Dtype from, Dtype to, Round round, bool saturate)
 {
     switch (Pair(from, to)) {
@@ -130,6 +142,8 @@ Loop FindCommonCast(Dtype from, Dtype to, Round round, bool saturate)
         case Pair(Dtype::FLOAT16, Dtype::INT32): return CastToInteger<Half, int32_t>(round);
         case Pair(Dtype::FLOAT32, Dtype::INT16): return CastToInteger<float, int16_t>(round);
         case Pair(Dtype::FLOAT32, Dtype::INT32): return CastToInteger<float, int32_t>(round);
+        case Pair(Dtype::INT32, Dtype::INT64): return Resize<int32_t, int64_t>;
+        case Pair(Dtype::INT64, Dtype::INT32): return Resize<int64_t, int32_t>;
         default: return nullptr;
     }
 }
