@@ -55,10 +55,6 @@ def tables() -> dict[str, str]:
             [*head, "In place", "Accuracy"],
             ((r["name"], *dtypes(r), r["in_place"], r["accuracy"]) for r in high),
         ),
-        "op_sim/src/model/scratch.cc": table(
-            ["Calls", "float16", "float32"],
-            ((r["name"], *map(str, r["least_scratch"])) for r in high if r["least_scratch"]),
-        ),
     }
 
 

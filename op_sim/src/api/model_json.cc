@@ -2,7 +2,7 @@
 
 #include "isa/table.h"
 #include "machine/fault.h"
-#include "model/scratch.h"
+#include "model/high_level.h"
 
 namespace op_sim {
 Json DescribeModel()
@@ -28,11 +28,6 @@ Json DescribeModel()
             }
             return Json::Array(names);
         };
-        const auto least = [&](uint32_t bytes) {
-            const auto op = static_cast<High>(&row - words::HIGH_ROWS);
-            return op == High::Power ? scratch::Power(Arch::ATLAS_A2, 1, bytes, false, true).least
-                                     : scratch::Math(op, Arch::ATLAS_A2, 1, bytes, false).least;
-        };
         return Json::Object()
             .Add("name", row.name)
             .Add("steps", row.steps)
@@ -40,7 +35,6 @@ Json DescribeModel()
             .Add("in_place", row.overlap == Overlap::APART      ? "no"
                              : row.overlap == Overlap::IN_PLACE ? "yes"
                                                                 : "16-bit dtypes")
-            .Add("least_scratch", &row < &RowOf(High::SoftMax) ? Json::Array(std::vector{least(2), least(4)}) : Json())
             .Add("dtypes", Json::Array(ARCHITECTURES, dtypes));
     };
 #define OP_SIM_CODE(NAME, text) text,
