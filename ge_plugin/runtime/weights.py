@@ -11,6 +11,7 @@ import onnxruntime as ort
 
 from ge_plugin.graph.model import Model
 from onnx_export import deferred
+from onnx_export.graphs import walk
 from onnx_export.scratch import scratch_folder
 from onnx_export.weights import byte_count, embed, extent_of, external_tensors, tensors
 
@@ -19,6 +20,8 @@ _FOLDER_OPTION = "session.model_external_initializers_file_folder_path"
 _HAS_FOLDER_OPTION = tuple(map(int, ort.__version__.split(".")[:2])) >= (1, 23)
 _MIN_BYTES_SPILLED = 1 << 24
 _ALIGNMENT = 64
+# Inference reads these inputs however long they are, and refuses external ones.
+_READ_BY_INFERENCE = {"OneHot": 0, "Split": 1, "SplitToSequence": 1}
 
 _Placed = list[tuple[onnx.TensorProto, Path]]
 
@@ -41,6 +44,7 @@ def weights_in_reach(model: Model, options: Any) -> Iterator[None]:
             placed.append((tensor, (folder / extent_of(tensor).location).resolve()))
         else:  # the nodes go to onnx's checker, which refuses an absolute location
             embed(tensor, folder)
+    _load_what_inference_reads(model.proto)
     for tensor in tensors(model.proto):
         if (found := deferred.find(tensor)) and (_HAS_FOLDER_OPTION or id(tensor) in main):
             inline.append((tensor, found))
@@ -51,6 +55,15 @@ def weights_in_reach(model: Model, options: Any) -> Iterator[None]:
         deferred.load_all(model.proto)
         _point_at(placed, options)
         yield
+
+
+def _load_what_inference_reads(proto: onnx.ModelProto) -> None:
+    nodes = [node for node, _ in walk(proto)]
+    ports = ((node, _READ_BY_INFERENCE.get(node.op_type, len(node.input))) for node in nodes)
+    names = {node.input[port] for node, port in ports if port < len(node.input)}
+    values = [each.t for n in nodes if names.intersection(n.output) for each in n.attribute]
+    for tensor in (*values, *(each for each in tensors(proto) if each.name in names)):
+        deferred.load(tensor)
 
 
 def _spill(inline: list[tuple[onnx.TensorProto, deferred.Deferred]], file: Path) -> _Placed:

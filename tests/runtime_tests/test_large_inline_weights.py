@@ -81,6 +81,19 @@ def test_inline_and_external_weights_go_together(tmp_path):
     assert_same_bits(z, TABLE[[7] * 100] + TABLE[0])
 
 
+@pytest.mark.parametrize("in_a_node", [False, True])
+def test_inference_can_read_a_long_list_of_sizes(tmp_path, in_a_node):
+    model, sizes = lookup(TABLE), numpy_helper.from_array(np.ones(len(TABLE), np.int64))
+    if in_a_node:
+        model.graph.node.append(helper.make_node("Constant", [], ["sizes"], value=sizes))
+    else:
+        sizes.name = "sizes"
+        model.graph.initializer.append(sizes)
+    model.graph.node.append(helper.make_node("SplitToSequence", ["table", "sizes"], ["rows"]))
+    onnx.save(model, tmp_path / "model.onnx")
+    assert_looks_up(ge_plugin.InferenceSession(tmp_path / "model.onnx"))
+
+
 def test_a_weight_that_float16_cannot_hold_is_still_found(tmp_path):
     table = TABLE.copy()
     table[-1, -2:] = -1e6, np.inf
