@@ -79,13 +79,13 @@ def test_examples_run(page, tmp_path, project_cache, child_environment):
 
 
 def prose(page):
-    text = page.read_text(encoding="utf-8")
-    return re.sub(r"```.*?```|`[^`\s]*\]\([^`\n]*`", "", text, flags=re.S)
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
 
 
 def links(page):
     """The file and the anchor of each link within the checkout."""
-    found = re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)]*)\)", prose(page))
+    without_code = re.sub(r"`[^`]*`", "", prose(page))
+    found = re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)]*)\)", without_code)
     return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
 
 

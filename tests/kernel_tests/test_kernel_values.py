@@ -129,7 +129,9 @@ def test_every_16_bit_float_against_random_ones(dtype):
 
 @pytest.mark.parametrize("dtype", ["int64", "uint64"])
 def test_carries_between_halves(dtype):
-    halves = np.array([0, 1, 2, 0x7FFFFFFF, 0x80000000, 0x80000001, 0xFFFFFFFE, 0xFFFFFFFF], np.uint64)
+    halves = np.array(
+        [0, 1, 2, 0x7FFFFFFF, 0x80000000, 0x80000001, 0xFFFFFFFE, 0xFFFFFFFF], np.uint64
+    )
     values = (halves[:, None] << np.uint64(32) | halves).reshape(-1).view(dtype)
     assert_adds(values[:, None], values)
 
