@@ -9,6 +9,7 @@
 #include "api/runner.h"
 #include "cann/platform.h"
 #include "operator_node.h"
+#include "replay/recorder.h"
 
 using namespace op_sim;
 
@@ -78,18 +79,26 @@ void CheckRandomBroadcasts(const char *soc, Dtype dtype, Sum sum)
         }
         Node node(dtype, x, y);
         std::vector<T> data[] = {std::vector<T>(Elements(x)), std::vector<T>(Elements(y)), std::vector<T>(Elements(z))};
-        for (size_t i = 0; i < 3; ++i) {
-            std::generate(data[i].begin(), data[i].end(),
-                          [&] { return std::is_integral_v<T> ? T(random()) : T(random() % 1000); });
-            node.tensors[i].data = data[i].data();
-        }
         Options options;
         options.chip = FindChip(soc);
         options.checked = round % 4 == 0;
-        Runner(node.request, options).Run(node.request, OnTwoThreads, nullptr);
+        Runner runner(node.request, options);
+        // The last run is a replay. The smaller operand stays, as weights do.
         size_t wrong = 0;
-        for (size_t i = 0; i < data[2].size(); ++i) {
-            wrong += data[2][i] != sum(data[0][SourceIndex(i, z, x)], data[1][SourceIndex(i, z, y)]) ? 1 : 0;
+        const uint32_t runs = options.checked ? 1 : Replayer::PLAIN_RUNS + 2;
+        for (uint32_t run = 0; run < runs; ++run) {
+            const bool judged = run == 0 || run + 1 == runs;
+            for (size_t i = 0; i < 3 && judged; ++i) {
+                if (run == 0 || i == 2 || data[i].size() >= data[1 - i].size()) {
+                    std::generate(data[i].begin(), data[i].end(),
+                                  [&] { return std::is_integral_v<T> ? T(random()) : T(random() % 1000); });
+                }
+                node.tensors[i].data = data[i].data();
+            }
+            runner.Run(node.request, OnTwoThreads, nullptr);
+            for (size_t i = 0; i < data[2].size() && judged; ++i) {
+                wrong += data[2][i] != sum(data[0][SourceIndex(i, z, x)], data[1][SourceIndex(i, z, y)]) ? 1 : 0;
+            }
         }
         CHECK_MESSAGE(wrong == 0, Info(dtype).name, " in round ", round);
     }
@@ -112,6 +121,24 @@ TEST_CASE("random broadcasts match a plain loop")
     CheckRandomBroadcasts<uint64_t>();
     CheckRandomBroadcasts<uint8_t>("310P3");
     CheckRandomBroadcasts<float>("310P3");
+}
+
+TEST_CASE("the usual broadcasts are recorded as a few sweeps for each core, however long the tensors are")
+{
+    const Shape large{64, 8, 32, 64};
+    for (const Dtype dtype : {Dtype::FLOAT32, Dtype::FLOAT16, Dtype::BFLOAT16, Dtype::INT8, Dtype::INT64}) {
+        std::vector<uint8_t> inputs(Elements(large) * Info(dtype).bytes), output(inputs.size());
+        for (const Shape &other : {large, Shape{}, Shape{32, 64}, Shape{8, 32, 64}}) {
+            Launch launch = Node(dtype, large, other).LaunchOn(*FindChip(DEFAULT_CHIP));
+            launch.hasData = true;
+            launch.arguments[0].data = launch.arguments[1].data = inputs.data();
+            launch.arguments[2].data = output.data();
+            const auto recording = replay::Record(launch);
+            REQUIRE_MESSAGE(recording != nullptr, std::string(Info(dtype).name));
+            CHECK_MESSAGE(recording->cores.back().size() <= 4, std::string(Info(dtype).name), " with rank ",
+                          other.size());
+        }
+    }
 }
 
 TEST_CASE("cores cover any length exactly, split at 512 bytes, with even shares and none idle")
