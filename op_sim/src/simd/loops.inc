@@ -13,7 +13,8 @@ inline void HalfGroup(Half *dst, const Half *a, const Half *b, float scalar)
         WidenGroup(b, second);
     }
     const auto round = [](float value) { return Widened(Narrowed<Half>(value, saturate)); };
-    OP_SIM_INDEPENDENT
+    // If GCC unrolled this first, it would leave a formula that compares scalar.
+#pragma GCC unroll 1
     for (size_t i = 0; i < HALF_GROUP; ++i) {
         const float result = Formula<op>::Apply(first[i], twoTensors ? second[i] : scalar, 0.0F, round);
         first[i] = saturate ? Saturate(result, HALF_MAX) : result;

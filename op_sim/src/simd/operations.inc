@@ -1,16 +1,26 @@
 // The formulas of the instruction table, and the functions that they use.
 
-// In these two, NaN wins and -0 is less than 0.
+// In these two, NaN wins and -0 is less than 0. A branch, or std::signbit, would keep some loops scalar.
+template <typename T>
+bool IsNegativeFloat(T a)
+{
+    if constexpr (std::is_same_v<T, float>) {
+        return BitCast<int32_t>(a) < 0;
+    } else {
+        return std::is_floating_point_v<T> && std::signbit(a);
+    }
+}
+
 template <typename T>
 T Larger(T a, T b)
 {
-    return a != a || a > b || (std::is_floating_point_v<T> && a == b && !std::signbit(a)) ? a : b;
+    return ((a != a) | (a > b) | ((a == b) & !IsNegativeFloat(a))) != 0 ? a : b;
 }
 
 template <typename T>
 T Smaller(T a, T b)
 {
-    return a != a || a < b || (std::is_floating_point_v<T> && a == b && std::signbit(a)) ? a : b;
+    return ((a != a) | (a < b) | ((a == b) & IsNegativeFloat(a))) != 0 ? a : b;
 }
 
 template <typename T>
