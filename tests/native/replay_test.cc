@@ -81,10 +81,10 @@ private:
             }
             case 8: {
                 const uint32_t run = 1 + Below(2) * Below(100);
-                const uint32_t step = Below(2);
+                const uint32_t period = Below(2) == 0 ? run : 1 + Below(4);
                 for (uint32_t i = 0, first = 0; i < count; ++i) {
-                    first = i % run == 0 ? Below(128) : first + step;
-                    spare.SetValue(i, static_cast<int32_t>(first * sizeof(int32_t)));
+                    first = i % run == 0 ? Below(128) : first;
+                    spare.SetValue(i, static_cast<int32_t>((first + i % run % period) * sizeof(int32_t)));
                 }
                 return Gather(dst, apart, spare.ReinterpretCast<uint32_t>(), 0, count);
             }

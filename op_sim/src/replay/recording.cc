@@ -37,8 +37,14 @@ public:
             const auto result = reinterpret_cast<uintptr_t>(At(sweep.steps.back().operands[0], 0));
             const uint64_t streamed = sweep.streams && result % CACHE_LINE_BYTES == 0 ? Stream(sweep) : 0;
             for (uint64_t done = streamed; done < sweep.bytes; done += sweep.blockBytes) {
+                const uint64_t bytes = std::min(sweep.blockBytes, sweep.bytes - done);
+                // Memory would rest while steps work on slots, so each asks for one walk's later bytes.
+                auto walk = sweep.walks.begin();
                 for (const Step &step : sweep.steps) {
-                    Run(step, At(step.operands[0], done), done, std::min(sweep.blockBytes, sweep.bytes - done));
+                    if (&step != sweep.steps.data() && walk != sweep.walks.end()) {
+                        Fetch(*walk++, done, bytes);
+                    }
+                    Run(step, At(step.operands[0], done), done, bytes);
                 }
             }
         }
@@ -59,6 +65,11 @@ private:
                   bytes * step.elements / UNIT_BYTES);
     }
 
+    void Fetch(const Operand &walk, uint64_t done, uint64_t bytes) const
+    {
+        Prefetch(At(walk, done), bytes * walk.pace / UNIT_BYTES);
+    }
+
     // In blocks so small that loads and streaming stores stay in flight together. Returns the bytes done.
     uint64_t Stream(const Sweep &sweep) const
     {
@@ -67,12 +78,10 @@ private:
         const auto streamLines = Loops().streamLines;
         uint64_t done = 0;
         for (; done + sizeof(block) <= sweep.bytes; done += sizeof(block)) {
+            for (const Operand &walk : sweep.walks) {
+                Fetch(walk, done, sizeof(block));
+            }
             for (const Step &step : sweep.steps) {
-                for (const Operand *source = step.operands + 1; source != std::end(step.operands); ++source) {
-                    if (source->area >= FIRST_ARGUMENT && (sweep.rows == 1 || source->pitch != 0)) {
-                        Prefetch(At(*source, done), source->pace * (sizeof(block) / UNIT_BYTES));
-                    }
-                }
                 Run(step, &step == &last ? block : At(step.operands[0], done), done, sizeof(block));
             }
             streamLines(At(last.operands[0], done), block, sizeof(block));

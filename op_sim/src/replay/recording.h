@@ -38,6 +38,8 @@ struct Sweep {
     bool streams = false;     // the result goes round the host's caches
     std::vector<Step> fills;  // each repeats a pattern of `scalar` bytes over a slot, for all blocks of a row
     std::vector<Step> steps;  // the last one writes the result
+    // The parts of arguments that it walks through with ordinary loads and stores.
+    std::vector<Operand> walks{};
 };
 
 // Bytes of an input that the kernel has looked at, and so may have steered it.

@@ -6,33 +6,47 @@
 
 namespace op_sim::replay {
 namespace {
-// A shuffle as runs of consecutive elements or of one element. Empty if those are too short.
-Pieces Runs(const Flow &flow, Ub &ub)
+// Elements of dst that come from consecutive ones of the source, or from the same few over and over.
+struct Run {
+    uint64_t first;
+    uint64_t count;
+    uint64_t period;
+};
+
+Run RunFrom(const Flow &flow, uint64_t first)
 {
     const uint32_t width = flow.dst.ElementBytes();
-    const uint32_t *offsets = flow.offsets;
-    std::vector<uint64_t> starts;
-    for (uint64_t i = 0; i < flow.dst.count;) {
-        starts.push_back(i++);
-        const uint32_t step = i < flow.dst.count && offsets[i] == offsets[i - 1] ? 0 : width;
-        while (i < flow.dst.count && offsets[i] == offsets[i - 1] + step) {
-            ++i;
-        }
+    uint64_t end = first + 1;
+    while (end < flow.dst.count && flow.offsets[end] == flow.offsets[end - 1] + width) {
+        ++end;
+    }
+    const uint64_t period = end - first;
+    const bool mayRepeat = period * width <= UNIT_BYTES && (period & (period - 1)) == 0;
+    while (mayRepeat && end < flow.dst.count && flow.offsets[end] == flow.offsets[end - period]) {
+        ++end;
+    }
+    return {first, end - first, period};
+}
+
+// A shuffle as runs. Empty if those are too short.
+Pieces Runs(const Flow &flow, Ub &ub)
+{
+    std::vector<Run> runs;
+    for (uint64_t done = 0; done < flow.dst.count; done += runs.back().count) {
+        runs.push_back(RunFrom(flow, done));
     }
     Pieces pieces;
-    if (starts.size() > 2 + flow.dst.Bytes() / MIN_RUN_BYTES) {
+    if (runs.size() > 2 + flow.dst.Bytes() / MIN_RUN_BYTES) {
         return pieces;
     }
-    starts.push_back(flow.dst.count);
-    for (size_t run = 0; run + 1 < starts.size(); ++run) {
-        const uint64_t address = flow.sources[0].address + offsets[starts[run]];
-        const uint64_t bytes = (starts[run + 1] - starts[run]) * width;
-        if (bytes > width && offsets[starts[run]] == offsets[starts[run] + 1]) {
-            pieces.push_back({ub.values.Repeated(ub.InMemory(address, width), width, bytes), bytes});
-        } else {
-            const Pieces found = ub.Read(ub.Find(address, bytes));
-            pieces.insert(pieces.end(), found.begin(), found.end());
-        }
+    for (const Run &run : runs) {
+        const uint64_t address = flow.sources[0].address + flow.offsets[run.first];
+        const uint64_t bytes = run.count * flow.dst.ElementBytes();
+        const uint64_t period = run.period * flow.dst.ElementBytes();
+        const Pieces found = period == bytes
+                                 ? ub.Read(ub.Find(address, bytes))
+                                 : Pieces{{ub.values.Repeated(ub.InMemory(address, period), period, bytes), bytes}};
+        pieces.insert(pieces.end(), found.begin(), found.end());
     }
     return pieces;
 }

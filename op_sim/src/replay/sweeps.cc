@@ -100,6 +100,23 @@ int64_t PlaceSlots(Sweep &sweep, int64_t slotBytes)
     }
     return count;
 }
+
+void FindWalks(Sweep &sweep)
+{
+    for (const Step &step : sweep.steps) {
+        for (const Operand &operand : step.operands) {
+            const auto same = [&](const Operand &walk) {
+                return walk.area == operand.area && walk.offset == operand.offset;
+            };
+            const bool moves = operand.pace != 0 && (sweep.rows == 1 || operand.pitch != 0);
+            const bool streamed = sweep.streams && &operand == step.operands;
+            if (operand.area >= FIRST_ARGUMENT && moves && !streamed &&
+                std::none_of(sweep.walks.begin(), sweep.walks.end(), same)) {
+                sweep.walks.push_back(operand);
+            }
+        }
+    }
+}
 }  // namespace
 
 void Sweeps::Add(Sweep sweep)
@@ -150,6 +167,7 @@ void Sweeps::Keep(Sweep sweep)
         const auto slots = static_cast<uint64_t>(PlaceSlots(sweep, static_cast<int64_t>(slotBytes)));
         recording_.slotBytes = std::max(recording_.slotBytes, slots * slotBytes);
     }
+    FindWalks(sweep);
     kept_.push_back(std::move(sweep));
 }
 }  // namespace op_sim::replay
