@@ -32,6 +32,7 @@ class Site:
     is_shape_arithmetic: bool
     pattern: str | None = None
     """What a graph compiler would fuse it into: a bias, a LayerNorm or a GELU."""
+    has_untyped_input: bool = False
 
     @property
     def narrow_input(self) -> int | None:
@@ -156,6 +157,7 @@ def _site(node: onnx.NodeProto, scope: Scope, flow: Dataflow, fusions: Fusions) 
     return Site(
         elem_types=tuple(dict.fromkeys(t.elem_type for t in typed if t.elem_type)),
         shapes=tuple(map(_shape, inputs)),
+        has_untyped_input=not all(each.elem_type for each in inputs),
         enclosing=scope.enclosing,
         has_constant_input=any(flow.is_constant(name, scope) for name in node.input),
         is_shape_arithmetic=any(flow.is_shape_arithmetic(name, scope) for name in node.output),

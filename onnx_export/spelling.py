@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import onnx
 from onnx import TensorProto, helper
 
-from onnx_export import fallback
+from onnx_export import dtypes, fallback
 from onnx_export.errors import OnnxExportError
 from onnx_export.graphs import Scope, label, names_in, unused_name
 from onnx_export.model_io import LoadedModel
@@ -64,6 +64,8 @@ def put_casts_before(model: onnx.ModelProto, inputs: Sequence[tuple[Addition, in
         for narrow, readers in sorted(widened.items(), key=lambda each: -each[1][-1][0]):
             wide = unused_name(f"{narrow}/float32", taken)
             for _, node in readers:
+                if str(node.doc_string).startswith("Fused from "):  # no longer true
+                    node.ClearField("doc_string")
                 node.input[places[node.output[0]]] = wide
             name = unused_name(f"{wide}/Cast", taken)
             cast = helper.make_node("Cast", [narrow], [wide], name, to=TensorProto.FLOAT)
@@ -71,7 +73,10 @@ def put_casts_before(model: onnx.ModelProto, inputs: Sequence[tuple[Addition, in
 
 
 def _result_type(addition: Addition) -> int:
-    if (found := addition.sites[0].result_type) is None:
+    site = addition.sites[0]
+    found = site.result_type
+    # Beside a narrow float, an untyped input may be float32, and a Cast would quietly round it.
+    if found is None or (site.has_untyped_input and found in dtypes.NARROW_FLOATS):
         raise OnnxExportError(
             f"The dtype of AddCustom node {label(addition.node)!r} is unknown, and the fallback "
             "needs it in a model that adds bool or mixed dtypes. Record the types of its inputs "

@@ -143,7 +143,6 @@ def unfold(model: onnx.ModelProto) -> list[str]:
     found = [(each, record) for each in additions_in(model) if (record := folded_into(each.node))]
     put_casts_before(model, [(addition, record.place) for addition, record in found])
     for addition, record in found:
-        addition.node.ClearField("doc_string")
         if record.op_type != OP_TYPE:
             addition.node.op_type = record.op_type
             for field in ("domain", "attribute"):

@@ -48,6 +48,7 @@ def test_folding_saves_what_it_says_and_is_undone(body, left, bytes_for_each):
 
     plain = ge_plugin.unfuse(result.model).model
     assert sorted(op_types(plain)) == sorted(op_types(model))
+    assert not any(node.doc_string for node in plain.graph.node)
     assert not plain.functions and plain.opset_import == model.opset_import
     assert_equivalent(plain, model, tolerance=0)
 

@@ -127,9 +127,11 @@ def test_a_cast_is_restored_in_each_branch():
             assert_gives(each, {"h": h, "x": x, "c": np.array(c)}, [z])
 
 
-def test_a_node_of_unknown_dtype_gets_no_guessed_fallback():
-    model = parse("""g(float16[4] h, float[4] x) => (float[4] z, float[4] w) {
-        z = custom.AddCustom(h, x) u = other.U(x) v = custom.AddCustom(u, u) w = other.U(v) }""")
+@pytest.mark.parametrize("first", ["u", "h"])
+def test_a_node_of_unknown_dtype_gets_no_guessed_fallback(first):
+    model = parse(f"""g(float16[4] h, float[4] x) => (float[4] z, float[4] w) {{
+        z = custom.AddCustom(h, x) u = other.U(x)
+        v = custom.AddCustom({first}, u) w = other.U(v) }}""")
     with pytest.raises(OnnxExportError, match=r"'v' is unknown.*value_info"):
         replace_adds(model)
 

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from onnx import helper
 from support import (
     DTYPES,
+    MIXED,
     add_custom,
     add_model,
     assert_same_bits,
@@ -47,13 +48,23 @@ def exact_in_float16(shape, seed=0):
     return random_array(shape, "float16", seed).astype("float32")
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", [*DTYPES, "bool"])
 def test_each_dtype(route, dtype):
     require_dtype(route, dtype)
     x, y = random_array([37, 1031], dtype), random_array([1031], dtype, 1)
     if x.dtype.kind == "i" and x.itemsize > 1:  # overflow has a test of its own
         x, y = x // 2, y // 2
     assert_same_bits(run(route.convert(add_model(x.shape, y.shape, dtype)), x=x, y=y), x + y)
+
+
+@pytest.mark.parametrize("dtypes", MIXED, ids=str)
+def test_mixed_precision(route, dtypes):
+    for dtype in dtypes:
+        require_dtype(route, dtype)
+    x, y = random_array([37, 1031], dtypes[0]), random_array([1031], dtypes[1], 1)
+    inputs = [value("x", x.dtype, x.shape), value("y", y.dtype, y.shape)]
+    model = make_model([add_custom("x", "y", "z")], inputs, [value("z", shape=x.shape)])
+    assert_same_bits(run(route.convert(model), x=x, y=y), x + y)
 
 
 @pytest.mark.parametrize(

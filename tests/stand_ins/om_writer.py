@@ -14,7 +14,7 @@ import onnx
 from onnx import external_data_helper, helper
 from onnx.reference import ReferenceEvaluator
 
-from onnx_export import dtypes
+from onnx_export import dtypes, restore_adds
 from onnx_export.graphs import walk
 from stand_ins import fake_aipp
 
@@ -135,6 +135,10 @@ def standard_copy(model):
     """The model as ONNX's own tools take it: Add for our additions, and one opset import."""
     copy = onnx.ModelProto()
     copy.CopyFrom(model)
+    fed = {each.name: each.type.tensor_type.elem_type for each in model.graph.input}
+    for node in model.graph.node:  # Mixed precision, where both operands are the model's inputs.
+        if node.op_type == "AddCustom" and len({fed.get(name) for name in node.input} - {None}) > 1:
+            return standard_copy(restore_adds(model))
     for node, _ in walk(copy):
         node.domain = ""
         node.op_type = "Add" if node.op_type in ("AddCustom", "AxpyCustom") else node.op_type
