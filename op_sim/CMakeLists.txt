@@ -15,8 +15,9 @@ target_compile_options(op_sim_headers INTERFACE ${flags})
 target_compile_options(op_sim_headers INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-invalid-constexpr>)
 
 # A compiler cache such as ccache saves more, but by default passes over a source that has a precompiled header.
+# Clang may refuse one that was built at another level of optimisation.
 function(_op_sim_precompile target)
-    if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
         target_precompile_headers(${target} PRIVATE ${ARGN})
     endif()
 endfunction()
