@@ -13,11 +13,11 @@ void Widen(const void *source, float *floats)
         }
     } else if constexpr (std::is_same_v<From, Bfloat16>) {
         for (size_t i = 0; i < CAST_BATCH; ++i) {
-            floats[i] = Bfloat16ToFloat(from[i].bits);
+            floats[i] = Bfloat16ToFloat(ElementAt<uint16_t>(from, i));
         }
     } else {
         for (size_t i = 0; i < CAST_BATCH; ++i) {
-            floats[i] = static_cast<float>(from[i]);
+            floats[i] = static_cast<float>(ElementAt<From>(from, i));
         }
     }
 }
@@ -48,7 +48,7 @@ void NarrowToInteger(float *floats, void *dst)
         const float number = whole == whole ? whole : 0.0F;
         const float above = number < low ? low : number;
         const auto value = static_cast<int32_t>(above > high ? high : above);
-        static_cast<To *>(dst)[i] = static_cast<To>(full && above > high ? INT32_MAX : value);
+        SetElement(dst, i, static_cast<To>(full && above > high ? INT32_MAX : value));
     }
 }
 
@@ -66,7 +66,7 @@ void NarrowToFloat(float *floats, void *dst)
         }
     } else if constexpr (std::is_same_v<To, Bfloat16>) {
         for (size_t i = 0; i < CAST_BATCH; ++i) {
-            static_cast<uint16_t *>(dst)[i] = FloatToBfloat16(floats[i]);
+            SetElement<uint16_t>(dst, i, FloatToBfloat16(floats[i]));
         }
     } else {
         std::memcpy(dst, floats, CAST_BATCH * sizeof(float));
@@ -118,9 +118,9 @@ void Resize(void *dst, const void *source, const void *, uint64_t, size_t count)
 {
     // Not marked independent, since a narrowing cast may work in place.
     for (size_t i = 0; i < count; ++i) {
-        const From value = static_cast<const From *>(source)[i];
+        const From value = ElementAt<From>(source, i);
         const From above = value < INT32_MIN ? INT32_MIN : value;
-        static_cast<To *>(dst)[i] = static_cast<To>(above > INT32_MAX ? INT32_MAX : above);
+        SetElement(dst, i, static_cast<To>(above > INT32_MAX ? INT32_MAX : above));
     }
 }
 

@@ -36,11 +36,11 @@ void Elementwise(void *dst, const void *a, const void *b, uint64_t scalar, size_
     constexpr bool twoTensors = HasTwoTensors(op);
     constexpr bool readsDst = RowOf(op).ReadsDst();
     const S value = FromBits<S>(scalar);
-    D *out = static_cast<D *>(dst);
     OP_SIM_INDEPENDENT
     for (size_t i = 0; i < count; ++i) {
-        out[i] =
-            Evaluate<op, saturate, S, D>(fills ? value : static_cast<const S *>(a)[i],
-                                         twoTensors ? static_cast<const S *>(b)[i] : value, readsDst ? out[i] : D{});
+        SetElement(
+            dst, i,
+            Evaluate<op, saturate, S, D>(fills ? value : ElementAt<S>(a, i), twoTensors ? ElementAt<S>(b, i) : value,
+                                         readsDst ? ElementAt<D>(dst, i) : D{}));
     }
 }

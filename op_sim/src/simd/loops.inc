@@ -48,7 +48,7 @@ OffsetSummary Summarise(const void *offsets, size_t count)
     uint32_t max = 0;
     uint32_t bits = 0;
     for (size_t i = 0; i < count; ++i) {
-        const uint32_t offset = static_cast<const uint32_t *>(offsets)[i];
+        const uint32_t offset = ElementAt<uint32_t>(offsets, i);
         max = offset > max ? offset : max;
         bits |= offset;
     }

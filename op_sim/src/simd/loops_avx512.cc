@@ -8,6 +8,7 @@
 #include "model/instructions.h"
 #include "simd/loops.h"
 #include "simd/rare_casts.h"
+#include "simd/unaligned.h"
 
 // Set after the includes, so that no function shared with other files is built for AVX-512.
 #ifdef __clang__

@@ -10,6 +10,7 @@
 #include "simd/loops.h"
 #include "simd/rare_casts.h"
 #include "simd/streaming.h"
+#include "simd/unaligned.h"
 
 namespace op_sim {
 namespace {
@@ -33,14 +34,14 @@ void NarrowGroup(const float *floats, Half *halves)
 void WidenGroup(const Half *halves, float *floats)
 {
     for (size_t i = 0; i < HALF_GROUP; ++i) {
-        floats[i] = halves[i];
+        floats[i] = ElementAt<Half>(halves, i);
     }
 }
 
 void NarrowGroup(const float *floats, Half *halves)
 {
     for (size_t i = 0; i < HALF_GROUP; ++i) {
-        halves[i] = floats[i];
+        SetElement<Half>(halves, i, floats[i]);
     }
 }
 #endif
@@ -57,8 +58,7 @@ void Gather(void *dst, const void *source, const void *offsets, uint64_t, size_t
 {
     OP_SIM_INDEPENDENT
     for (size_t i = 0; i < count; ++i) {
-        static_cast<T *>(dst)[i] = *reinterpret_cast<const T *>(static_cast<const uint8_t *>(source) +
-                                                                static_cast<const uint32_t *>(offsets)[i]);
+        SetElement(dst, i, ElementAt<T>(static_cast<const uint8_t *>(source) + ElementAt<uint32_t>(offsets, i), 0));
     }
 }
 

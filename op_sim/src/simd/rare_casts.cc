@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "simd/unaligned.h"
+
 namespace op_sim {
 namespace {
 // It holds every source exactly, so a cast rounds just once.
@@ -87,7 +89,7 @@ template <typename From, typename To, Round round, bool saturate>
 void Convert(void *dst, const void *source, const void *, uint64_t, size_t count)
 {
     for (size_t i = 0; i < count; ++i) {
-        static_cast<To *>(dst)[i] = CastOne<From, To>(static_cast<const From *>(source)[i], round, saturate);
+        SetElement<To>(dst, i, CastOne<From, To>(ElementAt<From>(source, i), round, saturate));
     }
 }
 
@@ -114,7 +116,7 @@ template <typename From, typename To>
 void ConvertInteger(void *dst, const void *source, const void *, uint64_t, size_t count)
 {
     for (size_t i = 0; i < count; ++i) {
-        static_cast<To *>(dst)[i] = Narrowed<To>(int64_t{static_cast<const From *>(source)[i]}, true);
+        SetElement(dst, i, Narrowed<To>(int64_t{ElementAt<From>(source, i)}, true));
     }
 }
 
