@@ -5,6 +5,7 @@
 #include "kernel_bench.h"
 #include "launch/replayer.h"
 #include "machine/scheduler.h"
+#include "replay/recorder.h"
 
 using namespace bench;
 
@@ -154,6 +155,13 @@ struct Trial {
     uint32_t entries = 0;
 };
 
+bool IsReplayed(const Kernel &kernel)
+{
+    Trial trial(kernel);
+    trial.Warm();
+    return trial.Replays();
+}
+
 // Loads x, and stores what `change` makes of it.
 template <typename Change>
 Kernel Changing(Change change)
@@ -230,9 +238,7 @@ TEST_CASE("a kernel whose calls may depend on its data is not replayed")
     };
     for (const Kernel &kernel : kernels) {
         CAPTURE(&kernel - kernels);
-        Trial trial(kernel);
-        trial.Warm();
-        CHECK(!trial.Replays());
+        CHECK(!IsReplayed(kernel));
     }
 }
 
@@ -255,4 +261,90 @@ TEST_CASE("a sum over many tiles replays")
     }));
     trial.Warm();
     CHECK(trial.Replays());
+}
+
+TEST_CASE("a kernel that would replay slower than it runs is not replayed")
+{
+    const Kernel gathersFromChangingTable = [](const Gm &gm) {
+        TPipe pipe;
+        const auto table = Scratch<int32_t>(pipe, CORE_WORDS);
+        const auto offsets = Scratch<uint32_t>(pipe, BLOCK);
+        const auto found = Scratch<int32_t>(pipe, BLOCK);
+        DataCopy(table, gm.X<int32_t>(), CORE_WORDS);
+        for (uint32_t i = 0; i < BLOCK; ++i) {
+            offsets.SetValue(i, i % 2 * (CORE_WORDS - 1) * sizeof(int32_t));
+        }
+        for (uint32_t at = 0; at < 100 * BLOCK; at += BLOCK) {
+            DataCopy(table, gm.Y<int32_t>()[at], BLOCK);
+            Gather(found, table, offsets, 0, BLOCK);
+            DataCopy(gm.Z<int32_t>()[at], found, BLOCK);
+        }
+    };
+    const Kernel storesSmallPiecesOften = Changing([](const Gm &gm, const LocalTensor<int32_t> &ub) {
+        DataCopy(ub, gm.Y<int32_t>(), DataCopyParams{PART / BLOCK, 1, 1, 0});
+        for (uint32_t at = 0; at < CORE_WORDS; at += PART) {
+            DataCopy(gm.Z<int32_t>()[at], ub, PART);
+        }
+    });
+    CHECK(!IsReplayed(gathersFromChangingTable));
+    CHECK(!IsReplayed(storesSmallPiecesOften));
+}
+
+TEST_CASE("a kernel that would take much memory to record or to replay is not replayed")
+{
+    // A pairwise sum of blocks, in which each may first get a constant of its own.
+    const auto summing = [](uint32_t blocks, bool addsConstants, bool storesSum) {
+        return Changing([=](const Gm &gm, const LocalTensor<int32_t> &ub) {
+            for (uint32_t block = 0; block < blocks; ++block) {
+                uint32_t top = PART + static_cast<uint32_t>(__builtin_popcount(block)) * BLOCK;
+                DataCopy(ub[top], gm.Y<int32_t>()[block % PART], 2 * BLOCK);
+                if (addsConstants) {
+                    Duplicate(ub, static_cast<int32_t>(block), 2 * BLOCK);
+                    Add(ub, ub, ub[top], 2 * BLOCK);
+                    DataCopy(ub[top], ub, BLOCK);
+                }
+                for (uint32_t carries = block; carries % 2 == 1; carries /= 2, top -= BLOCK) {
+                    Add(ub[top - BLOCK], ub[top - BLOCK], ub[top], BLOCK);
+                }
+            }
+            if (storesSum) {
+                DataCopy(ub, ub[PART], BLOCK);
+            }
+        });
+    };
+    CHECK(IsReplayed(summing(256, true, true)));
+    CHECK(!IsReplayed(summing(2048, true, true)));     // a slot for each constant
+    CHECK(!IsReplayed(summing(40000, false, false)));  // calls that wait for a store
+
+    Trial looksEverywhere([](const Gm &gm) {
+        for (uint32_t at = 0; at < CORE_WORDS; at += 2) {
+            gm.X<int32_t>().GetValue(at);
+        }
+    });
+    CHECK(op_sim::replay::Record(looksEverywhere.launch) == nullptr);
+}
+
+// The sanitizer of undefined behaviour tells of a loop that takes its operands to be aligned.
+TEST_CASE("elements may start at any byte of a tensor")
+{
+    CHECK(IsReplayed([](const Gm &gm) {
+        TPipe pipe;
+        const auto source = Scratch<uint8_t>(pipe, 8 * PART);
+        const auto result = Scratch<uint8_t>(pipe, 8 * PART);
+        uint32_t stores = 0;
+        const auto store = [&] { DataCopy(gm.Z<uint8_t>()[1 + stores++ * 2 * PART], result, 2 * PART); };
+        const auto cast = [&](auto from, auto to, RoundMode mode) {
+            Cast(result.ReinterpretCast<decltype(to)>(), source.ReinterpretCast<decltype(from)>(), mode, PART);
+            store();
+        };
+        DataCopy(source, gm.X<uint8_t>()[1], 8 * PART);
+        Abs(result.ReinterpretCast<half>(), source.ReinterpretCast<half>(), PART);
+        store();
+        cast(int16_t{}, half{}, RoundMode::CAST_NONE);
+        cast(half{}, int32_t{}, RoundMode::CAST_RINT);
+        cast(bfloat16_t{}, float{}, RoundMode::CAST_NONE);
+        cast(float{}, bfloat16_t{}, RoundMode::CAST_RINT);
+        cast(int32_t{}, int64_t{}, RoundMode::CAST_NONE);
+        cast(int64_t{}, float{}, RoundMode::CAST_FLOOR);
+    }));
 }

@@ -9,22 +9,43 @@
 namespace op_sim::replay {
 namespace {
 // A kernel that looks at more than this is steered by its data, which will not come again.
-constexpr uint64_t MAX_PREMISE_BYTES = 65536;
+constexpr uint64_t MAX_PREMISE_BYTES = 65536;  // in a row
+constexpr size_t MAX_PREMISES = 4096;          // of an argument
+// The estimates are rough, and leave out that a replay stays in the host's L1 cache.
+constexpr uint64_t MAX_COST_RATIO = 2;
+
+// Of a call in a plain run, on the scale of LOOP_COST.
+uint64_t PlainCost(const Instruction &instruction)
+{
+    constexpr uint64_t checks = 4096;
+    constexpr uint64_t shuffledElement = 32;
+    uint64_t cost = checks;
+    for (const Flow &flow : instruction) {
+        const bool shuffles = flow.dependence == Dependence::SHUFFLED;
+        cost += LOOP_COST + (shuffles ? flow.dst.count * shuffledElement : flow.dst.Bytes());
+    }
+    return cost;
+}
+
 // What all cores add to.
-struct Take {
-    explicit Take(const Launch &launch) : values(*recording), seen(launch.arguments.size()) {}
+struct Progress {
+    explicit Progress(const Launch &launch) : values(*recording), seen(launch.arguments.size()) {}
 
     std::unique_ptr<Recording> recording = std::make_unique<Recording>();
     Values values;
     std::vector<IntervalMap<bool>> seen;  // for each argument, the bytes that the kernel has looked at
     std::vector<uint8_t> constants = std::vector<uint8_t>(MAX_UB_BYTES);  // at their addresses in UB
-    bool spoilt = false;
+    uint64_t plainCost = 0;
+    bool failed = false;
 };
 
 class Recorder : public Monitor {
 public:
-    Recorder(const Launch &launch, Take &take)
-        : launch_(launch), take_(take), values_(take.values), ub_(take.values, take.constants.data())
+    Recorder(const Launch &launch, Progress &progress)
+        : launch_(launch),
+          progress_(progress),
+          values_(progress.values),
+          ub_(progress.values, progress.constants.data())
     {
     }
 
@@ -32,15 +53,15 @@ public:
     void OnInstruction(const Instruction &instruction) override
     {
         try {
-            if (!take_.spoilt) {
+            if (!progress_.failed) {
                 Follow(instruction);
             }
         } catch (const Unrecordable &) {
-            take_.spoilt = true;
+            progress_.failed = true;
         }
     }
-    void OnExpose(int32_t) override { take_.spoilt = true; }
-    void OnWarning(const Fault &) override { take_.spoilt = true; }
+    void OnExpose(int32_t) override { progress_.failed = true; }
+    void OnWarning(const Fault &) override { progress_.failed = true; }
 
 private:
     void Follow(const Instruction &instruction)
@@ -52,6 +73,9 @@ private:
             Require(instruction.effect.moves);
             Move(instruction);
         }
+        // A replay may do more than the kernel, which can reuse what it has pieced together in UB.
+        progress_.plainCost += PlainCost(instruction);
+        Require(values_.Cost() <= MAX_COST_RATIO * progress_.plainCost);
     }
 
     uint64_t HeldBytes(const Range &gm) const
@@ -65,7 +89,8 @@ private:
     {
         const auto note = [&](size_t argument, uint64_t begin, uint64_t bytes) {
             Require(launch_.arguments[argument].role == Role::INPUT);
-            take_.seen[argument].Update(begin, begin + bytes, [](bool &seen) { seen = true; });
+            progress_.seen[argument].Update(begin, begin + bytes, [](bool &seen) { seen = true; });
+            Require(progress_.seen[argument].Size() <= MAX_PREMISES);
         };
         if (range.space == Space::GM) {
             return note(static_cast<size_t>(range.object), range.address, HeldBytes(range));
@@ -84,6 +109,7 @@ private:
         const auto lookAt = [&](const Range &range) { LookAt(range); };
         // A shuffle reads all of its elements before it writes any.
         std::vector<std::function<void()>> writes;
+        uint64_t loaded = 0;  // where the last burst starts
         for (const Flow &flow : instruction) {
             if (flow.dst.space == Space::SCALAR || flow.dst.space == Space::REGISTER) {
                 std::for_each_n(flow.sources, flow.sourceCount, lookAt);
@@ -91,9 +117,10 @@ private:
                 std::for_each(flow.sources + 1, flow.sources + flow.sourceCount, lookAt);
                 writes.push_back(FollowShuffle(flow, ub_));
             } else if (flow.sourceCount == 0) {
-                Fill(instruction.effect, flow.dst, (&flow - (instruction.effect.repeatsFirst ? 1 : 0))->dst);
+                Fill(instruction.effect, flow.dst, loaded);
             } else if (flow.dst.space == Space::UB) {
                 Load(flow.dst, flow.sources[0]);
+                loaded = flow.dst.address;
             } else {
                 Store(flow.dst, ub_.Read(ub_.Find(flow.sources[0].address, HeldBytes(flow.dst))));
             }
@@ -125,7 +152,7 @@ private:
         }
     }
 
-    void Fill(const Effect &effect, const Range &dst, const Range &first)
+    void Fill(const Effect &effect, const Range &dst, uint64_t loaded)
     {
         const auto *element = reinterpret_cast<const uint8_t *>(&effect.scalar);
         Require(effect.scalarBytes != 0);
@@ -134,7 +161,7 @@ private:
             return Store(dst, {{values_.Constant(element, effect.scalarBytes), effect.scalarBytes}});
         }
         if (effect.repeatsFirst) {
-            const Value pattern = ub_.InMemory(first.address, effect.scalarBytes);
+            const Value pattern = ub_.InMemory(loaded, effect.scalarBytes);
             return ub_.Write(dst.address, {values_.Repeated(pattern, effect.scalarBytes, dst.Bytes()), dst.Bytes()});
         }
         for (uint64_t i = 0; i < dst.Bytes(); ++i) {
@@ -144,7 +171,7 @@ private:
     }
 
     const Launch &launch_;
-    Take &take_;
+    Progress &progress_;
     Values &values_;
     Ub ub_;
 };
@@ -153,8 +180,8 @@ private:
 std::unique_ptr<const Recording> Record(const Launch &launch)
 {
     const std::vector<Argument> &arguments = launch.arguments;
-    Take take(launch);
-    Recording &recording = *take.recording;
+    Progress progress(launch);
+    Recording &recording = *progress.recording;
     try {
         Require(arguments.size() <= MAX_ARGUMENTS && launch.mix.cube == 0 && launch.skew == Skew::NONE);
         for (size_t i = 0; i < arguments.size(); ++i) {
@@ -162,17 +189,17 @@ std::unique_ptr<const Recording> Record(const Launch &launch)
             // A guarded kernel may read a small input through its pointer, unseen.
             if (g_guard != nullptr && arguments[i].role == Role::INPUT &&
                 arguments[i].bytes <= SmallInputs::MAX_BYTES) {
-                take.seen[i].Update(0, arguments[i].bytes, [](bool &seen) { seen = true; });
+                progress.seen[i].Update(0, arguments[i].bytes, [](bool &seen) { seen = true; });
             }
         }
         for (uint32_t turn = 0; turn < launch.Cores(); ++turn) {
             RunCore(launch, launch.CoreAt(turn),
-                    [&](const Core &) { return std::make_unique<Recorder>(launch, take); });
-            Require(!take.spoilt);
-            take.values.EndCore();
+                    [&](const Core &) { return std::make_unique<Recorder>(launch, progress); });
+            Require(!progress.failed);
+            progress.values.EndCore();
         }
         for (size_t i = 0; i < arguments.size(); ++i) {
-            take.seen[i].ForEach(0, arguments[i].bytes, [&](uint64_t begin, uint64_t end, bool) {
+            progress.seen[i].ForEach(0, arguments[i].bytes, [&](uint64_t begin, uint64_t end, bool) {
                 Require(end - begin <= MAX_PREMISE_BYTES);
                 recording.premises.push_back({i, begin, {arguments[i].data + begin, arguments[i].data + end}});
             });
@@ -184,6 +211,6 @@ std::unique_ptr<const Recording> Record(const Launch &launch)
     } catch (const Fault &) {
         return nullptr;
     }
-    return std::move(take.recording);
+    return std::move(progress.recording);
 }
 }  // namespace op_sim::replay

@@ -12,6 +12,13 @@ namespace op_sim::replay {
 constexpr uint64_t UNIT_BYTES = 256;
 constexpr uint64_t MIN_BLOCK_BYTES = 2 * UNIT_BYTES;
 
+// These hold a recording to a few MiB.
+constexpr size_t MAX_STEPS = 32768;
+constexpr uint64_t MAX_AREA_BYTES = 2 << 20;  // of constants, of scratch and of slots
+
+// Time is estimated as the bytes that could be copied in it. This is what it takes to start a loop.
+constexpr uint64_t LOOP_COST = 512;
+
 // The memories that steps use. The launch's arguments follow.
 enum Area : uint32_t { CONSTANTS, SCRATCH, SLOTS, FIRST_ARGUMENT };
 constexpr size_t MAX_ARGUMENTS = 29;
@@ -50,6 +57,7 @@ struct Premise {
 };
 
 struct Recording {
+    // Whether the launch's inputs meet the premises.
     bool Holds(const Launch &launch) const;
     // Does the work of the cores from `first` up to `last`.
     void Play(const Launch &launch, size_t first, size_t last) const;

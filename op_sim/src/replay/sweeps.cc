@@ -7,8 +7,6 @@
 
 namespace op_sim::replay {
 namespace {
-// Holds a recording to a few MiB.
-constexpr size_t MAX_STEPS = 32768;
 constexpr uint64_t SLOT_BYTES = 2048;
 
 // True if the sweeps differ only in where they work, and test(a's operand, b's) holds for each operand.
@@ -166,6 +164,7 @@ void Sweeps::Keep(Sweep sweep)
         const uint64_t slotBytes = std::max(SLOT_BYTES, sweep.blockBytes / UNIT_BYTES * pace) + CACHE_LINE_BYTES;
         const auto slots = static_cast<uint64_t>(PlaceSlots(sweep, static_cast<int64_t>(slotBytes)));
         recording_.slotBytes = std::max(recording_.slotBytes, slots * slotBytes);
+        Require(recording_.slotBytes <= MAX_AREA_BYTES);
     }
     FindWalks(sweep);
     kept_.push_back(std::move(sweep));

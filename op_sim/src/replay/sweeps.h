@@ -19,8 +19,8 @@ private:
     void Keep(Sweep sweep);
 
     Recording &recording_;
-    std::optional<Sweep> row_;  // may yet grow longer
-    std::optional<Sweep> rows_;
+    std::optional<Sweep> row_;   // may yet grow longer
+    std::optional<Sweep> rows_;  // may yet get more rows
     std::vector<Sweep> kept_;
     size_t stepCount_ = 0;
 };

@@ -7,7 +7,6 @@
 
 namespace op_sim::replay {
 namespace {
-constexpr uint64_t MAX_MEMORY_BYTES = 2 << 20;  // of constants, and of scratch
 // A sum over many tiles would otherwise be one sweep that reads them all side by side.
 constexpr uint32_t MAX_DEPTH = 48;
 constexpr uint32_t MAX_PACE = 8 * UNIT_BYTES;
@@ -70,7 +69,7 @@ Value Values::Constant(const uint8_t *bytes, uint64_t count)
         pool += entry->first;
         pool.resize((pool.size() + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES);
     }
-    Require(pool.size() <= MAX_MEMORY_BYTES);
+    Require(pool.size() <= MAX_AREA_BYTES);
     return Placed(CONSTANTS, entry->second);
 }
 
@@ -84,6 +83,9 @@ Value Values::Result(Node call)
             call.depth = std::max(call.depth, node->depth + 1);
         }
     }
+    // A pairwise sum is never deep, but keeps every call until its end.
+    Require(static_cast<size_t>(waiting_.use_count()) <= MAX_STEPS);
+    call.lease = waiting_;
     return {std::make_shared<Node>(std::move(call))};
 }
 
@@ -102,7 +104,7 @@ Value Values::Scratch(uint64_t bytes)
     if (idle.empty()) {
         idle.push_back(static_cast<int64_t>(std::exchange(recording_.scratchBytes, recording_.scratchBytes + size)));
     }
-    Require(recording_.scratchBytes <= MAX_MEMORY_BYTES);
+    Require(recording_.scratchBytes <= MAX_AREA_BYTES);
     const int64_t offset = idle.back();
     idle.pop_back();
     const Value value = Placed(SCRATCH, offset);
@@ -149,10 +151,14 @@ void Values::Compute(const Value &result, const Piece &piece, bool streams)
     const Operand made = Lower(piece.value, UNIT_BYTES, draft);
     const Operand dst = Lower(result, UNIT_BYTES, draft);
     std::vector<Step> &steps = draft.sweep.steps;
+    // The last step writes straight to the result, unless it reads its dst.
     if (steps.empty() || piece.value.node->sources[2].value.node) {
         steps.push_back({Copy, 0, UNIT_BYTES, {dst, made}});
     } else {
         steps.back().operands[0] = dst;
+    }
+    for (const Step &step : steps) {
+        cost_ += LOOP_COST + piece.bytes * step.operands[0].pace / UNIT_BYTES;
     }
     sweeps_.Add(std::move(draft.sweep));
 }

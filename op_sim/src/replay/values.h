@@ -35,12 +35,12 @@ struct Node {
     uint64_t scalar = 0;
     uint32_t width = 1;
     uint64_t bytes = 0;
-    Source sources[3] = {};  // the last is what dst holds, for a loop that reads it
-    uint32_t depth = 0;
-    uint64_t computedBytes = 0;
+    Source sources[3] = {};      // the last is what dst holds, for a loop that reads it
+    uint32_t depth = 0;          // of the longest chain of calls that leads here
+    uint64_t computedBytes = 0;  // by the steps so far
     // Where the bytes lie in memory. From then on the node has no loop.
     Operand place{};
-    std::shared_ptr<void> lease{};
+    std::shared_ptr<void> lease{};  // on its scratch, or else on a place among the waiting calls
 };
 
 class Values {
@@ -57,6 +57,8 @@ public:
 
     void Store(size_t argument, uint64_t offset, const Piece &piece, bool streams);
     void EndCore() { sweeps_.EndCore(); }
+    // Of playing the steps so far.
+    uint64_t Cost() const { return cost_; }
 
 private:
     struct Draft;
@@ -72,5 +74,8 @@ private:
     std::map<size_t, Value> arguments_;
     std::unordered_map<std::string, int64_t> constants_;
     std::map<uint64_t, std::vector<int64_t>> idleScratch_;  // by size
+    // Each call that has no place in memory yet shares this, which so counts them.
+    const std::shared_ptr<void> waiting_ = std::make_shared<bool>();
+    uint64_t cost_ = 0;
 };
 }  // namespace op_sim::replay
