@@ -224,7 +224,7 @@ TEST_CASE("a kernel whose calls may depend on its data is not replayed")
             Adds(ub[PART], ub[PART], 1, BLOCK);
             GatherMask(ub, ub[128], ub[PART].ReinterpretCast<uint32_t>(), false, 0, {1, 1, 8, 0}, kept);
         }),
-        Changing([](const Gm &, Ub ub) { *reinterpret_cast<int32_t *>(ub.GetPhyAddr()) *= 2; }),
+        Changing([](const Gm &, Ub ub) { *reinterpret_cast<uint32_t *>(ub.GetPhyAddr()) *= 2; }),
         Changing([](const Gm &gm, Ub ub) {
             DataCopy(gm.Z<int32_t>(), ub[PART], BLOCK);
             DataCopy(ub, gm.Z<int32_t>(), BLOCK);

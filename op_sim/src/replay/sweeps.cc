@@ -7,6 +7,7 @@
 
 namespace op_sim::replay {
 namespace {
+constexpr size_t MAX_WALKS = 64;  // more would push each other out of the L1 cache
 constexpr uint64_t SLOT_BYTES = 2048;
 
 // True if the sweeps differ only in where they work, and test(a's operand, b's) holds for each operand.
@@ -108,7 +109,7 @@ void FindWalks(Sweep &sweep)
             };
             const bool moves = operand.pace != 0 && (sweep.rows == 1 || operand.pitch != 0);
             const bool streamed = sweep.streams && &operand == step.operands;
-            if (operand.area >= FIRST_ARGUMENT && moves && !streamed &&
+            if (operand.area >= FIRST_ARGUMENT && moves && !streamed && sweep.walks.size() < MAX_WALKS &&
                 std::none_of(sweep.walks.begin(), sweep.walks.end(), same)) {
                 sweep.walks.push_back(operand);
             }
