@@ -27,6 +27,7 @@ inline Schedule ScheduleOn(const platform_ascendc::PlatformAscendC &platform, st
     problem.yShape = std::move(yShape);
     problem.elementBytes = elementBytes;
     problem.needsAdderScratch = !AddsEveryDtype(platform) && (elementBytes == 1 || elementBytes == 8 || isBfloat16);
+    problem.storesWholeBlocks = platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P;
     problem.coreCount = platform.GetCoreNumAiv();
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, problem.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, problem.l2Bytes);

@@ -14,6 +14,7 @@ struct Problem {
     std::vector<int64_t> yShape;
     uint32_t elementBytes;
     bool needsAdderScratch;
+    bool storesWholeBlocks;  // then only the output itself may end inside a block, and no plane before that
     uint32_t coreCount;
     uint64_t ubBytes;
     uint64_t l2Bytes;

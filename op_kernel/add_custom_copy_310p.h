@@ -9,16 +9,20 @@ constexpr bool STORES_WHOLE_BLOCKS = true;
 
 // This may read up to 31 bytes past a tensor. GE allocates at least 32 more than each one's size.
 template <typename Lane>
-__aicore__ inline void LoadLanes(const LocalTensor<Lane> &dst, const GlobalTensor<Lane> &src, uint32_t count)
+__aicore__ inline void LoadBursts(const LocalTensor<Lane> &dst, const GlobalTensor<Lane> &src, const Bursts &bursts)
 {
-    DataCopy(dst, src, RoundUpToBlock<Lane>(count));
+    for (uint32_t burst = 0; burst < bursts.count; ++burst) {
+        DataCopy(dst[burst * bursts.ubPitch], src[burst * bursts.gmPitch], RoundUpToBlock<Lane>(bursts.lanes));
+    }
 }
 
 // Only an output shorter than a block is rounded up, into that same padding.
 template <typename Lane>
-__aicore__ inline void StoreLanes(const GlobalTensor<Lane> &dst, const LocalTensor<Lane> &src, uint32_t count)
+__aicore__ inline void StoreBursts(const GlobalTensor<Lane> &dst, const LocalTensor<Lane> &src, const Bursts &bursts)
 {
-    DataCopy(dst, src, RoundUpToBlock<Lane>(count));
+    for (uint32_t burst = 0; burst < bursts.count; ++burst) {
+        DataCopy(dst[burst * bursts.gmPitch], src[burst * bursts.ubPitch], RoundUpToBlock<Lane>(bursts.lanes));
+    }
 }
 }  // namespace AddCustomOp
 

@@ -11,10 +11,10 @@
 
 #include "add_custom_adder.h"
 #include "add_custom_operand.h"
-#include "add_custom_tiling_data.h"
+#include "add_custom_share.h"
 
 namespace AddCustomOp {
-// One core's share of the flat output, a tile at a time.
+// One core's share of the output, a tile at a time.
 template <typename X, typename Y>
 class KernelAddCustom {
 public:
@@ -23,66 +23,84 @@ public:
 
     __aicore__ inline void Init(TPipe &pipe, GM_ADDR x, GM_ADDR y, GM_ADDR z, const AddCustomTilingData &tiling)
     {
-        constexpr int64_t unitLanes = UNIT_BYTES / sizeof(Lane);
-        const int64_t core = GetBlockIdx();
-        const int64_t extra = tiling.coresWithExtraUnit;
-        begin_ = (core * tiling.unitsPerCore + Smaller(core, extra)) * unitLanes;
-        end_ = Smaller(begin_ + (tiling.unitsPerCore + (core < extra ? 1 : 0)) * unitLanes, tiling.totalLanes);
-        tileLanes_ = tiling.tileLanes;
-
-        x_.Init(pipe, x, tiling.x, tileLanes_);
-        y_.Init(pipe, y, tiling.y, tileLanes_);
+        const OuterAxis &tileAxis = tiling.outer[tiling.tileAxis];
+        stripLanes_ = tiling.stripLanes;
+        zPlaneStride_ = tileAxis.zStride;
+        x_.Init(pipe, x, tiling.x, tileAxis.xStride, stripLanes_, tiling.tilePlanes);
+        y_.Init(pipe, y, tiling.y, tileAxis.yStride, stripLanes_, tiling.tilePlanes);
         zGm_.SetGlobalBuffer(reinterpret_cast<__gm__ Lane *>(z));
-        pipe.InitBuffer(zQueue_, BUFFER_NUM, tileLanes_ * sizeof(Lane));
+        pipe.InitBuffer(zQueue_, BUFFER_NUM, tiling.tilePlanes * stripLanes_ * sizeof(Lane));
         adder_.Init(pipe);
+        share_.Init(tiling);
     }
 
-    __aicore__ inline void Process()
+    __aicore__ inline void Process(const AddCustomTilingData &tiling)
     {
         constexpr uint32_t blockLanes = BLOCK_BYTES / sizeof(Lane);
-        const bool stepsBack = STORES_WHOLE_BLOCKS && end_ > blockLanes && end_ % blockLanes != 0;
-        const int64_t stop = stepsBack ? end_ - end_ % blockLanes : end_;
-        for (int64_t start = begin_; start < stop; start += tileLanes_) {
-            ProcessTile(Span{start, static_cast<uint32_t>(Smaller<int64_t>(tileLanes_, stop - start))});
+        const int64_t end = share_.endLane;
+        const bool stepsBack = STORES_WHOLE_BLOCKS && end > blockLanes && end % blockLanes != 0;
+        const int64_t stop = stepsBack ? end - end % blockLanes : end;
+        for (int64_t start = share_.firstLane; start < stop; start += stripLanes_) {
+            ProcessStrip(tiling, Span{start, static_cast<uint32_t>(Smaller<int64_t>(stripLanes_, stop - start))});
         }
-        // A whole block that ends where the output does. It overlaps the last tile, which is this core's too.
+        // A whole block that ends where the output does. It overlaps the last strip, which is this core's too.
         if (stepsBack) {
             PipeBarrier<PIPE_MTE3>();
-            ProcessTile(Span{end_ - blockLanes, blockLanes});
+            ProcessStrip(tiling, Span{end - blockLanes, blockLanes});
         }
-        x_.Finish();
-        y_.Finish();
+        x_.Release();
+        y_.Release();
     }
 
 private:
-    __aicore__ inline void ProcessTile(const Span &tile)
+    __aicore__ inline void ProcessStrip(const AddCustomTilingData &tiling, const Span &strip)
     {
-        CopyIn(tile);
-        Compute(tile);
-        CopyOut(tile);
+        for (int64_t plane = share_.firstPlane; plane < share_.endPlane;) {
+            const Planes planes = share_.TileAt(tiling, plane);
+            CopyIn(strip, planes);
+            Compute(strip, planes);
+            CopyOut(strip, planes);
+            plane += planes.count;
+        }
     }
 
-    __aicore__ inline void CopyIn(const Span &tile)
+    // Gather is slow, so an operand that needs it goes first, and is expanded while the other is on its way.
+    __aicore__ inline void CopyIn(const Span &strip, const Planes &planes)
     {
-        x_.CopyIn(tile);
-        y_.CopyIn(tile);
+        if (y_.Gathers()) {
+            y_.CopyIn(strip, planes.y, planes.count);
+            x_.CopyIn(strip, planes.x, planes.count);
+        } else {
+            x_.CopyIn(strip, planes.x, planes.count);
+            y_.CopyIn(strip, planes.y, planes.count);
+        }
     }
 
-    __aicore__ inline void Compute(const Span &tile)
+    __aicore__ inline void BeginPlane(const Span &strip, uint32_t plane)
     {
-        x_.BeginTile(tile);
-        y_.BeginTile(tile);
+        if (y_.Gathers()) {
+            y_.BeginPlane(strip, plane);
+            x_.BeginPlane(strip, plane);
+        } else {
+            x_.BeginPlane(strip, plane);
+            y_.BeginPlane(strip, plane);
+        }
+    }
+
+    __aicore__ inline void Compute(const Span &strip, const Planes &planes)
+    {
         LocalTensor<Lane> z = zQueue_.template AllocTensor<Lane>();
-        for (uint32_t done = 0; done < tile.count;) {
-            const uint32_t count = x_.Limit(y_.Limit(Smaller(tile.count - done, Adder<T>::MAX_LANES)));
-            AddRun(z[done], done, count);
-            x_.Advance(count);
-            y_.Advance(count);
-            done += count;
+        for (uint32_t plane = 0; plane < planes.count; ++plane) {
+            BeginPlane(strip, plane);
+            for (uint32_t done = 0; done < strip.count;) {
+                const uint32_t count = x_.Limit(y_.Limit(Smaller(strip.count - done, Adder<T>::MAX_LANES)));
+                AddRun(z[plane * stripLanes_ + done], done, count);
+                x_.Advance(count);
+                y_.Advance(count);
+                done += count;
+            }
         }
         zQueue_.EnQue(z);
-        x_.EndTile();
-        y_.EndTile();
     }
 
     __aicore__ inline void AddRun(const LocalTensor<Lane> &z, uint32_t done, uint32_t count)
@@ -99,10 +117,10 @@ private:
         adder_.AddVector(z, x_.Lanes(done), y_.Lanes(done), count);
     }
 
-    __aicore__ inline void CopyOut(const Span &tile)
+    __aicore__ inline void CopyOut(const Span &strip, const Planes &planes)
     {
         LocalTensor<Lane> z = zQueue_.template DeQue<Lane>();
-        StoreLanes(zGm_[tile.first], z, tile.count);
+        StoreBursts(zGm_[planes.z + strip.first], z, Bursts{planes.count, strip.count, zPlaneStride_, stripLanes_});
         zQueue_.FreeTensor(z);
     }
 
@@ -111,23 +129,23 @@ private:
     Adder<T> adder_;
     GlobalTensor<Lane> zGm_;
     TQue<TPosition::VECOUT, 1> zQueue_;
-    int64_t begin_;
-    int64_t end_;
-    uint32_t tileLanes_;
+    Share share_;
+    int64_t zPlaneStride_;
+    uint32_t stripLanes_;
 };
 
 // X and Y are alike, or one is float and the other half or bfloat16_t.
 template <typename X, typename Y = X>
 __aicore__ inline void RunAddCustom(GM_ADDR x, GM_ADDR y, GM_ADDR z, const AddCustomTilingData &tiling)
 {
-    if (tiling.totalLanes == 0) {
+    if (tiling.planeCount == 0) {
         return;
     }
     // Outside the kernel object, so that the compiler can keep that object's members in registers.
     TPipe pipe;
     KernelAddCustom<X, Y> kernel;
     kernel.Init(pipe, x, y, z, tiling);
-    kernel.Process();
+    kernel.Process(tiling);
 }
 }  // namespace AddCustomOp
 

@@ -1,24 +1,24 @@
-// Index arithmetic: from a position in the flat output to a lane of a broadcast operand.
+// Index arithmetic: from a position in a plane to a lane of a broadcast operand.
 #ifndef ADD_CUSTOM_LAYOUT_H
 #define ADD_CUSTOM_LAYOUT_H
 
 #include "add_custom_common.h"
 
 namespace AddCustomOp {
-// A step along an axis is a "slab" of the output, and a whole pass along it a "sweep". A sweep of the tile axis is
-// longer than a tile, so a tile lies in at most two, and within each it reads consecutive lanes of the operand.
+// A step along an axis is a "slab" of the plane, and a whole pass along it a "sweep". A sweep of the strip axis is
+// longer than a strip, so a strip lies in at most two, and within each it reads consecutive lanes of the operand.
 struct Layout {
     int64_t dims[MAX_AXES];
     int64_t strides[MAX_AXES];  // operand lanes for each step; 0 where it is broadcast
     int64_t pitches[MAX_AXES];  // output lanes for each step
     uint32_t axisCount;
-    uint32_t tileAxis;
+    uint32_t stripAxis;
     uint32_t slabSourceLanes;
 
     __aicore__ inline void Init(const OperandTiling &tiling)
     {
         axisCount = tiling.axisCount;
-        tileAxis = tiling.tileAxis;
+        stripAxis = tiling.stripAxis;
         int64_t sourceLanes = 1;
         int64_t outputLanes = 1;
         for (uint32_t axis = 0; axis < axisCount; ++axis) {
@@ -26,7 +26,7 @@ struct Layout {
             dims[axis] = tiling.dims[axis];
             strides[axis] = broadcast ? 0 : sourceLanes;
             pitches[axis] = outputLanes;
-            if (axis == tileAxis) {
+            if (axis == stripAxis) {
                 slabSourceLanes = static_cast<uint32_t>(sourceLanes);
             }
             sourceLanes *= broadcast ? 1 : dims[axis];
@@ -52,23 +52,28 @@ struct Layout {
         return source;
     }
 
-    __aicore__ inline uint32_t LanesInFirstSweep(uint32_t slabAxis, const Span &output) const
+    __aicore__ inline int64_t IntoSweep(uint32_t slabAxis, int64_t position) const
     {
-        const int64_t sweep = pitches[slabAxis] * dims[slabAxis];
-        return static_cast<uint32_t>(Smaller<int64_t>(output.count, sweep - output.first % sweep));
+        return position % (pitches[slabAxis] * dims[slabAxis]);
     }
 
-    // The operand lanes behind the slabs of the tile axis that `output`, a part of one sweep, touches.
+    __aicore__ inline uint32_t LanesInFirstSweep(uint32_t slabAxis, const Span &output) const
+    {
+        const int64_t left = pitches[slabAxis] * dims[slabAxis] - IntoSweep(slabAxis, output.first);
+        return static_cast<uint32_t>(Smaller<int64_t>(output.count, left));
+    }
+
+    // The operand lanes behind the slabs of the strip axis that `output`, a part of one sweep, touches.
     __aicore__ inline Span Source(const Span &output) const
     {
-        const uint32_t slab = static_cast<uint32_t>(pitches[tileAxis]);
+        const uint32_t slab = static_cast<uint32_t>(pitches[stripAxis]);
         const uint32_t slabs =
-            strides[tileAxis] == 0 ? 1 : (Phase(tileAxis, output.first) + output.count + slab - 1) / slab;
-        return Span{SlabSource(tileAxis, output.first), slabs * slabSourceLanes};
+            strides[stripAxis] == 0 ? 1 : (Phase(stripAxis, output.first) + output.count + slab - 1) / slab;
+        return Span{SlabSource(stripAxis, output.first), slabs * slabSourceLanes};
     }
 };
 
-// Walks the output row by row, without a division for each.
+// Walks a plane row by row, without a division for each.
 class RowCursor {
 public:
     __aicore__ inline void Seek(const Layout &layout, int64_t position)
@@ -124,14 +129,14 @@ struct Window {
     }
 };
 
-// Where a tile's operand lanes are in the window: the lane at GM offset `o` lies at `o + shift`.
+// Where a strip's operand lanes are in the window: the lane at GM offset `o` lies at `o + shift`.
 struct Placement {
-    uint32_t split;  // the tile's lanes in its first sweep
+    uint32_t split;  // the strip's lanes in its first sweep
     int64_t shifts[2];
 
-    __aicore__ inline uint32_t At(uint32_t laneInTile, int64_t source) const
+    __aicore__ inline uint32_t At(uint32_t laneInStrip, int64_t source) const
     {
-        return static_cast<uint32_t>(source + shifts[laneInTile < split ? 0 : 1]);
+        return static_cast<uint32_t>(source + shifts[laneInStrip < split ? 0 : 1]);
     }
 };
 }  // namespace AddCustomOp

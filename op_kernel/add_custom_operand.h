@@ -1,4 +1,4 @@
-// One input, presented to the adder as runs of lanes or single values that line up with the output tile.
+// One input, presented to the adder as runs of lanes or single values that line up with a strip of the output.
 #ifndef ADD_CUSTOM_OPERAND_H
 #define ADD_CUSTOM_OPERAND_H
 
@@ -17,9 +17,12 @@ namespace AddCustomOp {
 template <typename Lane, typename Stored>
 class Operand {
 public:
-    __aicore__ inline void Init(TPipe &pipe, GM_ADDR address, const OperandTiling &tiling, uint32_t tileLanes)
+    __aicore__ inline void Init(TPipe &pipe, GM_ADDR address, const OperandTiling &tiling, int64_t planeStride,
+                                uint32_t stripLanes, uint32_t tilePlanes)
     {
         mode_ = tiling.mode;
+        planeStride_ = planeStride;
+        windowLanes_ = tiling.windowLanes;
         gm_.SetGlobalBuffer(reinterpret_cast<__gm__ Stored *>(address));
 #if __CCE_AICORE__ == 220 || __CCE_AICORE__ == 310
         if (tiling.bypassL2 != 0) {
@@ -32,39 +35,52 @@ public:
         if (mode_ == OperandMode::COLUMN) {
             return;
         }
-        const uint32_t bufferLanes = HasWindow() ? tiling.windowLanes : tileLanes;
+        const uint32_t bufferLanes = OwnPlanes(tilePlanes) * windowLanes_;
         pipe.InitBuffer(queue_, BUFFER_NUM, bufferLanes * sizeof(Stored));
         widener_.Init(pipe, bufferLanes);
         if (mode_ == OperandMode::GATHER) {
-            expander_.Init(pipe, tiling, tileLanes);
+            expander_.Init(pipe, tiling, stripLanes, bufferLanes);
         }
         pipe.InitBuffer(bankGap_, BANK_GAP_BYTES);
     }
 
-    __aicore__ inline void CopyIn(const Span &tile)
+    // `base` is the operand's first lane in the tile's first plane. What is in UB stays for as long as it serves.
+    __aicore__ inline void CopyIn(const Span &strip, int64_t base, uint32_t planes)
     {
-        if (mode_ == OperandMode::FLAT) {
-            Load(Window<Stored>{{tile, Span{0, 0}}});
-        } else if (HasWindow()) {
-            PlaceWindow(tile);
+        const bool samePlanes = base == base_ && OwnPlanes(planes) <= windowPlanes_;
+        base_ = base;
+        if (mode_ == OperandMode::COLUMN) {
+            return;
+        }
+        const bool flat = mode_ == OperandMode::FLAT;
+        const uint32_t split = flat ? strip.count : layout_.LanesInFirstSweep(layout_.stripAxis, strip);
+        const bool crosses = split < strip.count;
+        const Span head = flat ? strip : layout_.Source(Span{strip.first, split});
+        const Span tail = crosses ? layout_.Source(Span{strip.first + split, strip.count - split}) : head;
+        if (!samePlanes || window_.Find(head) < 0 || window_.Find(tail) < 0) {
+            window_ = Window<Stored>{{head, crosses ? tail : Span{0, 0}}};
+            windowPlanes_ = OwnPlanes(planes);
+            Release();
+            Load();
+        }
+        placement_ = Placement{split, {window_.Find(head) - head.first, window_.Find(tail) - tail.first}};
+        if (mode_ == OperandMode::GATHER) {
+            expander_.Prepare(layout_, strip);
         }
     }
 
-    __aicore__ inline void BeginTile(const Span &tile)
+    __aicore__ inline void BeginPlane(const Span &strip, uint32_t plane)
     {
-        if (loading_) {
-            loaded_ = queue_.template DeQue<Stored>();
-            lanes_ = widener_.Widen(loaded_, HasWindow() ? window_.End() : tile.count);
-            loading_ = false;
-            holding_ = true;
-            if (mode_ == OperandMode::GATHER) {
-                expander_.SetWindow(lanes_, window_.End());
-            }
-        }
+        Receive();
+        planeBase_ = base_ + plane * planeStride_;
+        const uint32_t planeInWindow = planeStride_ == 0 ? 0 : plane * windowLanes_;
         if (mode_ == OperandMode::GATHER) {
-            lanes_ = expander_.Expand(layout_, tile, placement_);
-        } else if (GoesByRow()) {
-            cursor_.Seek(layout_, tile.first);
+            lanes_ = expander_.Expand(layout_, strip, placement_, planeInWindow);
+        } else if (mode_ != OperandMode::COLUMN) {
+            lanes_ = held_[planeInWindow];
+        }
+        if (GoesByRow()) {
+            cursor_.Seek(layout_, strip.first);
         }
     }
 
@@ -74,12 +90,13 @@ public:
         return GoesByRow() ? static_cast<uint32_t>(Smaller<int64_t>(count, cursor_.LeftInRow(layout_))) : count;
     }
 
+    __aicore__ inline bool Gathers() const { return mode_ == OperandMode::GATHER; }
     __aicore__ inline bool IsColumn() const { return mode_ == OperandMode::COLUMN; }
-    __aicore__ inline Lane Value() const { return widener_.Widen(gm_.GetValue(cursor_.Source())); }
+    __aicore__ inline Lane Value() const { return widener_.Widen(gm_.GetValue(planeBase_ + cursor_.Source())); }
 
-    __aicore__ inline LocalTensor<Lane> Lanes(uint32_t laneInTile) const
+    __aicore__ inline LocalTensor<Lane> Lanes(uint32_t laneInStrip) const
     {
-        return lanes_[mode_ == OperandMode::ROW ? placement_.At(laneInTile, cursor_.Source()) : laneInTile];
+        return lanes_[mode_ == OperandMode::ROW ? placement_.At(laneInStrip, cursor_.Source()) : laneInStrip];
     }
 
     __aicore__ inline void Advance(uint32_t count)
@@ -89,15 +106,7 @@ public:
         }
     }
 
-    // A window stays, since the next tile may read the same lanes.
-    __aicore__ inline void EndTile()
-    {
-        if (mode_ == OperandMode::FLAT) {
-            Finish();
-        }
-    }
-
-    __aicore__ inline void Finish()
+    __aicore__ inline void Release()
     {
         if (holding_) {
             queue_.FreeTensor(loaded_);
@@ -106,32 +115,35 @@ public:
     }
 
 private:
-    __aicore__ inline bool HasWindow() const { return mode_ == OperandMode::ROW || mode_ == OperandMode::GATHER; }
+    // One strip of an operand that is broadcast along the tile axis serves all those of a tile.
+    __aicore__ inline uint32_t OwnPlanes(uint32_t planes) const { return planeStride_ == 0 ? 1 : planes; }
     __aicore__ inline bool GoesByRow() const { return mode_ == OperandMode::ROW || mode_ == OperandMode::COLUMN; }
 
-    __aicore__ inline void PlaceWindow(const Span &tile)
-    {
-        const uint32_t split = layout_.LanesInFirstSweep(layout_.tileAxis, tile);
-        const bool crosses = split < tile.count;
-        const Span head = layout_.Source(Span{tile.first, split});
-        const Span tail = crosses ? layout_.Source(Span{tile.first + split, tile.count - split}) : head;
-        if (window_.Find(head) < 0 || window_.Find(tail) < 0) {
-            window_ = Window<Stored>{{head, crosses ? tail : Span{0, 0}}};
-            Finish();
-            Load(window_);
-        }
-        placement_ = Placement{split, {window_.Find(head) - head.first, window_.Find(tail) - tail.first}};
-    }
-
-    __aicore__ inline void Load(const Window<Stored> &window)
+    __aicore__ inline void Load()
     {
         const LocalTensor<Stored> buffer = queue_.template AllocTensor<Stored>();
-        LoadLanes(buffer, gm_[window.spans[0].first], window.spans[0].count);
-        if (window.spans[1].count != 0) {
-            LoadLanes(buffer[window.SecondAt()], gm_[window.spans[1].first], window.spans[1].count);
+        for (uint32_t i = 0; i < 2 && window_.spans[i].count != 0; ++i) {
+            const Span &span = window_.spans[i];
+            LoadBursts(buffer[i * window_.SecondAt()], gm_[base_ + span.first],
+                       Bursts{windowPlanes_, span.count, planeStride_, windowLanes_});
         }
         queue_.EnQue(buffer);
         loading_ = true;
+    }
+
+    __aicore__ inline void Receive()
+    {
+        if (!loading_) {
+            return;
+        }
+        const uint32_t lanes = (windowPlanes_ - 1) * windowLanes_ + window_.End();
+        loaded_ = queue_.template DeQue<Stored>();
+        held_ = widener_.Widen(loaded_, lanes);
+        loading_ = false;
+        holding_ = true;
+        if (mode_ == OperandMode::GATHER) {
+            expander_.SetWindow(held_, lanes);
+        }
     }
 
     OperandMode mode_;
@@ -139,7 +151,13 @@ private:
     TQue<TPosition::VECIN, 1> queue_;
     TBuf<TPosition::VECCALC> bankGap_;
     LocalTensor<Stored> loaded_;
-    LocalTensor<Lane> lanes_;
+    LocalTensor<Lane> held_;
+    LocalTensor<Lane> lanes_;  // behind the current strip
+    int64_t planeStride_;
+    int64_t base_ = 0;
+    int64_t planeBase_;
+    uint32_t windowLanes_;
+    uint32_t windowPlanes_ = 0;
     bool loading_ = false;
     bool holding_ = false;
     Layout layout_;

@@ -84,6 +84,12 @@ PATTERNS = {
     "outer": ([700, 1], [1, 1024]),
     "unaligned outer": ([701, 1], [1, 1023]),
     "interleaved": ([5, 1, 7, 1, 3, 1, 9, 1], [1, 6, 1, 4, 1, 11, 1, 5]),
+    "position embeddings": ([3, 300, 768], [300, 768]),
+    "both repeat": ([13, 1, 2624], [1, 21, 2624]),
+    "repeats along two axes": ([3, 5, 2, 24001], [5, 1, 24001]),
+    "both gathered in each plane": ([11, 3, 1, 3000, 1], [3, 2, 1, 5]),
+    "mask with a period past a chunk": ([3, 6, 197, 197], [3, 1, 1, 197]),
+    "sweeps just short of a chunk": ([200, 12, 13, 13], [200, 1, 1, 13]),
     "empty": ([4, 0, 3], [1, 3]),
 }
 
@@ -98,7 +104,7 @@ def test_pattern_on_either_side(pattern, soc, dtype):
 @pytest.mark.parametrize(("soc", "x_dtype", "y_dtype"), MIXED_BUILDS)
 def test_mixed_precision(soc, x_dtype, y_dtype):
     names = ["short row", "bias", "per channel", "attention mask", "aligned attention mask"]
-    names += ["unaligned long rows", "interleaved", "empty"]
+    names += ["unaligned long rows", "both repeat", "interleaved", "empty"]
     # Rows of 136 floats are whole blocks, but those of 136 halves are not.
     pairs = [*(PATTERNS[name] for name in names), ([70, 3, 5, 136], [70, 1, 5, 136])]
     pairs += [([length], other) for length in (*range(1, 35), 300_001) for other in ([length], [])]
