@@ -99,6 +99,7 @@ private:
                 y_.Advance(count);
                 done += count;
             }
+            adder_.Finish();
         }
         zQueue_.EnQue(z);
     }

@@ -1,7 +1,6 @@
 """Folds a Cast to float32 into the additions that read it, as AddCustom widens an input itself."""
 
 import math
-from collections import ChainMap
 from collections.abc import Sequence
 
 import onnx
@@ -20,12 +19,12 @@ from ge_plugin.fusion.refusals import (
     require_settled,
 )
 from ge_plugin.fusion.result import FusedNode, SkippedMatch
-from ge_plugin.fusion.view import Constants, View, constants_in
+from ge_plugin.fusion.view import View
 from ge_plugin.fusion.workpiece import Workpiece
 from ge_plugin.graph.requests import operand, shape_of
 from ge_plugin.project.operator import ADD_CUSTOM
 from onnx_export import DOMAIN, OP_TYPE, OnnxExportError, dtypes, fallback, opsets
-from onnx_export.graphs import is_add_custom, is_standard, subgraphs
+from onnx_export.graphs import is_add_custom, is_standard
 from onnx_export.model_io import LoadedModel
 from onnx_export.sites import additions_in, find_additions
 from onnx_export.spelling import attach_fallback, put_casts_before
@@ -45,7 +44,8 @@ class Folding:
 
     def run(self) -> None:
         if self._work.opset >= opsets.ADD_BROADCASTS_SINCE:  # before it, Add means something else
-            self._visit(self._work.proto.graph, ChainMap(), None)
+            for graph, view, loop in self._work.views():
+                self._visit(graph, view, loop)
 
     def notes(self) -> list[str]:
         if not self._casts:
@@ -55,18 +55,12 @@ class Folding:
             saved = "at least 8 bytes of GM traffic for each element; --dim gives the total"
         return [f"folding {counted(self._casts, 'Cast')} into {OP_TYPE} saves {saved}"]
 
-    def _visit(self, graph: onnx.GraphProto, outer: Constants, loop: str | None) -> None:
-        work = self._work
-        constants = constants_in(graph, outer, work.proto.ir_version, work.folder)
-        for node in graph.node:
-            for inner in subgraphs(node):
-                self._visit(inner, constants, loop if node.op_type == "If" else node.op_type)
-        view = View(graph.node, [value.name for value in graph.output], constants)
+    def _visit(self, graph: onnx.GraphProto, view: View, loop: str | None) -> None:
         found = [
             (cast, adds, narrow)
             for cast in filter(_gives_float32, graph.node)
             # atc computes the Cast of a constant as it converts the model.
-            if cast.input[0] not in constants
+            if cast.input[0] not in view.constants
             and (adds := [*filter(_is_addition, view.readers.get(cast.output[0], ()))])
             and (narrow := self._narrow_input(cast))
         ]

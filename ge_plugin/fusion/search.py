@@ -1,6 +1,5 @@
 """Goes through a model's graphs, and puts a node in the place of each match that fits."""
 
-from collections import ChainMap
 from collections.abc import Mapping
 
 import numpy as np
@@ -15,13 +14,13 @@ from ge_plugin.fusion.record import describe_replaced
 from ge_plugin.fusion.refusals import Filter, RefusalError, require_free
 from ge_plugin.fusion.result import FusedNode, SkippedMatch
 from ge_plugin.fusion.verdict import Fit, Judge
-from ge_plugin.fusion.view import Constants, View, constants_in, reads
+from ge_plugin.fusion.view import View, reads
 from ge_plugin.fusion.workpiece import Workpiece
 from ge_plugin.project.operator import Operator
 from ge_plugin.project.pattern import Pattern
 from ge_plugin.project.pattern_body import make_attribute
 from onnx_export import DOMAIN, dtypes
-from onnx_export.graphs import subgraphs, unused_name
+from onnx_export.graphs import unused_name
 
 # A Gemm adds its bias for nothing, so there must be more to fuse than that and one node.
 _FEWEST_WITH_A_BIAS = 3
@@ -42,19 +41,14 @@ class Search:
         self._released: set[str] = set()  # the values that the replaced nodes read
 
     def run(self) -> None:
-        self._visit(self._work.proto.graph, ChainMap(), None)
+        for graph, view, loop in self._work.views():
+            self._visit(graph, view, loop)
         drop_unread(self._work.proto.graph, self._released)
 
-    def _visit(self, graph: onnx.GraphProto, outer: Constants, loop: str | None) -> None:
-        work = self._work
-        constants = constants_in(graph, outer, work.proto.ir_version, work.folder)
-        for node in graph.node:
-            for inner in subgraphs(node):
-                self._visit(inner, constants, loop if node.op_type == "If" else node.op_type)
-        view = View(graph.node, [value.name for value in graph.output], constants)
+    def _visit(self, graph: onnx.GraphProto, view: View, loop: str | None) -> None:
         self._changes = {}
         self._search(view, {}, loop)
-        if biases := find_biases(view, work.opset, self._owners):
+        if biases := find_biases(view, self._work.opset, self._owners):
             self._search(with_biases_apart(view, biases), biases, loop)
         replace_nodes(graph, self._changes)
 

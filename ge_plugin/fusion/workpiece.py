@@ -1,18 +1,22 @@
 """A model while it is fused or unfused."""
 
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import onnx
 
 from ge_plugin.fusion.probes import Probes
+from ge_plugin.fusion.view import Constants, View, constants_in
 from ge_plugin.graph.model import model_of, name_nodes
 from ge_plugin.project.operator import Operator, built_in_operators, common_chip
 from ge_plugin.runtime.feeds import Dims, InputShapes
 from onnx_export import DOMAIN, fallback, opsets
-from onnx_export.graphs import names_in, walk
+from onnx_export.graphs import names_in, subgraphs, walk
 from onnx_export.model_io import LoadedModel, ModelLike, load_model
 from onnx_export.skeleton import make_skeleton
+
+Views = Iterator[tuple[onnx.GraphProto, View, str | None]]
 
 
 class Workpiece:
@@ -49,6 +53,18 @@ class Workpiece:
     def names(self) -> set[str]:
         """Of all nodes and values. Whoever makes another adds it."""
         return names_in(self.proto)
+
+    def views(self) -> Views:
+        """Each graph after its subgraphs, with the type of the loop that it runs in, if any."""
+        return self._views(self.proto.graph, ChainMap(), None)
+
+    def _views(self, graph: onnx.GraphProto, outer: Constants, loop: str | None) -> Views:
+        constants = constants_in(graph, outer, self.proto.ir_version, self.folder)
+        for node in graph.node:
+            inner_loop = loop if node.op_type == "If" else node.op_type
+            for inner in subgraphs(node):
+                yield from self._views(inner, constants, inner_loop)
+        yield graph, View(graph.node, [value.name for value in graph.output], constants), loop
 
     def nodes_of(self, op_type: str) -> list[onnx.NodeProto]:
         return [n for n, _ in walk(self.proto) if (n.domain, n.op_type) == (DOMAIN, op_type)]
