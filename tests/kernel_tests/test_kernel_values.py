@@ -150,12 +150,13 @@ def test_outputs_large_enough_to_stream(dtype):
 
 def test_checking_takes_no_more_memory_for_larger_tensors(child_environment):
     program = """
-import resource, numpy
+import pathlib, numpy
 from ge_plugin.native.library import default_library
 x, z = numpy.ones(1 << 26, "float32"), numpy.ones(1 << 26, "float32")
 for size in (1 << 20, 1 << 26):
     default_library().run([x[:size], x[:size]], outputs=[z[:size]], soc="310B1", checked=True)
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    # Not ru_maxrss, which starts from the parent's.
+    print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 """
     output = subprocess.check_output(
         [sys.executable, "-c", program], env=child_environment, cwd="/"

@@ -41,6 +41,31 @@ TEST_CASE("a second round stores what another core may still be loading")
     });
 }
 
+TEST_CASE("a signal vouches only for the stores that its pipe has waited for, however long ago")
+{
+    constexpr uint32_t tiles = 100;
+    constexpr uint32_t vouched = 10;
+    const auto kernel = [](const Gm &gm, bool faulty) {
+        Rig rig;
+        Fill(rig.a);
+        for (uint32_t tile = 0; tile < tiles && GetBlockIdx() == 0; ++tile) {
+            OTHER(DataCopy(gm.Z()[tile * N], rig.a, N));
+            Sync<HardEvent::MTE3_V>(tile + 1 == vouched);
+        }
+        CrossCoreSetFlag<0, PIPE_V>(1);
+        CrossCoreWaitFlag(1);
+        if (GetBlockIdx() == 1) {
+            BLAMED(DataCopy(rig.b, gm.Z()[(faulty ? vouched : vouched - 1) * N], N));
+        }
+    };
+    Reports("core-race")
+        .In("'z'", vouched * N * 4, (vouched + 1) * N * 4)
+        .OnCore(1, 0)
+        .Cores(2)
+        .Floats(N, tiles * N)
+        .Of(kernel);
+}
+
 TEST_CASE("one core skips the barrier")
 {
     Stops("deadlock").Cores(4).NoOutput().Of([](const Gm &, bool faulty) {

@@ -1,5 +1,7 @@
 #include "check/checker.h"
 
+#include <deque>
+
 #include "check/dataflow.h"
 #include "check/ordering.h"
 #include "machine/scheduler.h"
@@ -20,6 +22,7 @@ public:
         ordering_.OnInstruction(instruction);
         checker_.sharing_.OnInstruction(core_, clock_, instruction, ordering_.Issued(instruction.pipe));
         dataflow_.OnInstruction(instruction);
+        BlurOldStores(instruction);
         std::vector<Approximation> &known = checker_.approximations_;
         const auto isThis = [&](const Approximation &each) {
             return each.name == instruction.name && each.dtype == instruction.dtype && each.site == instruction.site;
@@ -37,7 +40,7 @@ public:
     void OnBarrier(Pipe pipe, Site) override { ordering_.OnBarrier(pipe); }
     void OnSignal(Channel channel, Pipe pipe) override
     {
-        checker_.sharing_.OnSignal(core_, clock_, channel, ordering_.DoneBefore(pipe));
+        checker_.sharing_.OnSignal(core_, clock_, channel, ordering_.Signal(pipe));
     }
     void OnAwait(Channel channel, const char *) override
     {
@@ -49,11 +52,26 @@ public:
     void OnWarning(const Fault &fault) override { checker_.findings_.Add(fault); }
 
 private:
+    // Otherwise the memory of a check would grow with the number of tiles.
+    void BlurOldStores(const Instruction &instruction)
+    {
+        constexpr size_t recent = 32;  // instructions, which flags may still tell apart
+        // A store of many bursts seldom has neighbours.
+        if (instruction.pipe == Pipe::MTE3 && instruction.flowCount == 1 && instruction.flows->dst.space == Space::GM) {
+            stores_.push_back(instruction.flows->dst);
+        }
+        if (stores_.size() > recent) {
+            checker_.sharing_.Blur(core_, ordering_, stores_.front());
+            stores_.pop_front();
+        }
+    }
+
     Checker &checker_;
     const Core &core_;
     Ordering ordering_;
     Dataflow dataflow_;
     Sharing::Clock clock_;
+    std::deque<Range> stores_;
 };
 
 Checker::Checker(const Launch &launch, bool autoSync)

@@ -39,11 +39,29 @@ Ordering::Clock Ordering::AfterAllOf(Pipe pipe) const
     return clock;
 }
 
-Ordering::Clock Ordering::DoneBefore(Pipe pipe) const
+Ordering::Clock Ordering::Signal(Pipe pipe)
 {
     Clock clock = pipe == Pipe::ALL ? issued_ : AfterAllOf(pipe);
     clock[Index(Pipe::S)] = issued_[Index(Pipe::S)];
+    toldApart_ = issued_;
     return clock;
+}
+
+// A signal to come reports all that is issued by now, or else a count that some clock holds already.
+uint64_t Ordering::FirstAlike(Pipe pipe, uint64_t number) const
+{
+    uint64_t before = std::min(toldApart_[Index(pipe)], number - 1);
+    const auto heed = [&](const Clock &clock) {
+        before = clock[Index(pipe)] < number ? std::max(before, clock[Index(pipe)]) : before;
+    };
+    std::for_each(known_.begin(), known_.end(), heed);
+    for (const auto &ids : flags_) {
+        std::for_each(std::begin(ids), std::end(ids), heed);
+    }
+    for (const auto &lock : unlocked_) {
+        heed(lock.second);
+    }
+    return before + 1;
 }
 
 // The scalar pipe issues every instruction, so what it waits for, all pipes wait for.
@@ -231,6 +249,9 @@ void Ordering::OnInstruction(const Instruction &instruction)
         Check(now, touch);
     }
     issued_[Index(now.pipe)] = now.number;
+    if (now.unitFlag || now.leads) {
+        toldApart_[Index(now.pipe)] = now.number;
+    }
     for (const Touch &touch : touches_) {
         IntervalMap<History> &memory = Memory(touch.range);
         memory.Update(touch.begin, touch.end, [&](History &history) {

@@ -28,7 +28,9 @@ public:
 
     uint64_t Issued(Pipe pipe) const { return issued_[static_cast<size_t>(pipe)]; }
     // What is sure to be complete when a signal from this pipe goes out.
-    Clock DoneBefore(Pipe pipe) const;
+    Clock Signal(Pipe pipe);
+    // The first instruction of its pipe that no signal, past or to come, could report as done without this one.
+    uint64_t FirstAlike(Pipe pipe, uint64_t number) const;
 
 private:
     struct Access {
@@ -71,6 +73,7 @@ private:
     const bool autoSync_;
     Findings &findings_;
     Clock issued_{};
+    Clock toldApart_{};  // up to here, signals or the order within a pipe may part any two instructions
     std::array<Clock, PIPE_COUNT> known_{};
     Clock flags_[PIPE_COUNT * PIPE_COUNT][EVENT_IDS] = {};
     std::pair<Pipe, Clock> unlocked_[MUTEX_IDS] = {};

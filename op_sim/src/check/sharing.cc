@@ -47,6 +47,16 @@ void Sharing::OnAwait(Clock &clock, Channel channel)
     Merge(clock, signalled_[channel]);
 }
 
+void Sharing::Blur(const Core &core, const Ordering &ordering, const Range &stored)
+{
+    const uint64_t end = std::min(stored.End(), core.ArgumentOf(stored).bytes);
+    gm_[static_cast<size_t>(stored.object)].Update(std::min(stored.address, end), end, [&](History &history) {
+        if (Access &write = history.write; write.core == core.index) {
+            write.number = ordering.FirstAlike(write.pipe, write.number);
+        }
+    });
+}
+
 void Sharing::Touch(const Core &core, const Clock &clock, const Instruction &instruction, const Access &now,
                     const Flow &flow, const Range &range)
 {

@@ -19,6 +19,8 @@ public:
     void OnInstruction(const Core &core, const Clock &clock, const Instruction &instruction, uint64_t number);
     void OnSignal(const Core &core, const Clock &clock, Channel channel, const Ordering::Clock &done);
     void OnAwait(Clock &clock, Channel channel);
+    // Lets a store be remembered as one with its neighbours, where no other core could tell them apart.
+    void Blur(const Core &core, const Ordering &ordering, const Range &stored);
 
     // Calls visit(begin, end, isWritten) for the bytes that any core has used. Inputs are not followed.
     template <typename Visit>
@@ -39,7 +41,7 @@ private:
 
         bool operator==(const Access &other) const
         {
-            return core == other.core && number == other.number && pipe == other.pipe;
+            return core == other.core && number == other.number && pipe == other.pipe && site == other.site;
         }
     };
 
