@@ -11,6 +11,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,6 +25,10 @@ from onnx_export.graphs import is_standard, walk
 
 _MIN_BYTES = 1 << 14
 _BLOCK_BYTES = 1 << 20
+# Inference reads these inputs however long they are.
+_READ_BY_INFERENCE = {"OneHot": 0, "Split": 1, "SplitToSequence": 1}
+# A tensor or attribute with more is a list of strings or numbers, each in a field of its own.
+_MAX_FIELDS: dict[type[Message], int] = {TensorProto: 100, onnx.AttributeProto: 100}
 # Secret, so that no model can pass off another file as its weights.
 _MARK = secrets.token_bytes(16)
 # Packed floats are laid out as raw data is. Integers in their own fields are not.
@@ -67,7 +72,7 @@ class Deferred:
 
 
 def read_without_weights(path: Path) -> bytes:
-    """Return a model's encoding with notes for its large tensors. Then call `load_attributes`."""
+    """Return a model's encoding with notes for its large tensors. Then call `load_settings`."""
     with path.open("rb") as file:
         try:
             return _Reader(file, path).message(onnx.ModelProto, 0, os.fstat(file.fileno()).st_size)
@@ -96,11 +101,22 @@ def load_all(model: onnx.ModelProto) -> None:
         load(tensor)
 
 
-def load_attributes(model: onnx.ModelProto) -> None:
-    """A tensor in any node but a Constant is a setting, which inference or a plugin may read."""
-    for node, _ in walk(model):
-        for attribute in () if is_standard(node, "Constant") else node.attribute:
-            load(attribute.t)
+def load_settings(model: onnx.ModelProto) -> None:
+    """Load the tensors that inference or a plugin may read.
+
+    Those are the attributes of any node but a Constant, and the inputs in `_READ_BY_INFERENCE`.
+    Optimisers remove nodes on the way to such an input, so any integers may end up there.
+    """
+    nodes = [node for node, _ in walk(model)]
+    ports = ((node, _READ_BY_INFERENCE.get(node.op_type, len(node.input))) for node in nodes)
+    read = {node.input[port] for node, port in ports if port < len(node.input)}
+    for node in nodes:
+        if not is_standard(node, "Constant") or read.intersection(node.output):
+            for attribute in node.attribute:
+                load(attribute.t)
+    for tensor in weights.tensors(model) if read else ():
+        if tensor.name in read or tensor.data_type in (TensorProto.INT32, TensorProto.INT64):
+            load(tensor)
 
 
 class _Reader:
@@ -114,7 +130,7 @@ class _Reader:
         numbered = kind.DESCRIPTOR.fields_by_name
         inner = {numbered[name].number: each for name, each in wire.PATHS_TO_WEIGHTS[kind].items()}
         parts, done = [], start
-        for field in wire.fields(self._file, start, end):
+        for field in self._fields(kind, start, end):
             if field.number in inner and field.length >= _MIN_BYTES:
                 content = self.message(inner[field.number], field.content, field.end)
                 parts.append(_read(self._file, done, field.start))
@@ -122,8 +138,11 @@ class _Reader:
                 done = field.end
         return b"".join([*parts, _read(self._file, done, end)])
 
+    def _fields(self, kind: type[Message], start: int, end: int) -> Iterator[wire.Field]:
+        return islice(wire.fields(self._file, start, end), _MAX_FIELDS.get(kind))
+
     def _tensor(self, start: int, end: int) -> bytes:
-        data = max(wire.fields(self._file, start, end), key=lambda field: field.length)
+        data = max(self._fields(TensorProto, start, end), key=lambda field: field.length)
         if data.length >= _MIN_BYTES:
             rest = _read(self._file, start, data.start) + _read(self._file, data.end, end)
             if _is_all_data_of(TensorProto.FromString(rest), data):

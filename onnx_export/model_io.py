@@ -158,7 +158,7 @@ def _load_file(path: Path) -> LoadedModel:
             "Give the .onnx file, not its external weights."
         )
     proto = _parse(deferred.read_without_weights(path), str(path))
-    deferred.load_attributes(proto)
+    deferred.load_settings(proto)
     # Not resolved: in a Hugging Face cache the weights are beside the link, not its target.
     path = path.absolute()
     loaded = LoadedModel(proto, path.parent, path)

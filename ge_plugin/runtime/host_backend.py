@@ -47,13 +47,13 @@ class HostBackend:
         self._libraries = [operator.library for operator in model.operators]
         with (
             model_errors(),
-            weights_in_reach(model, options),
+            weights_in_reach(model, options) as source,
             _calling(self._libraries, "ONNX Runtime cannot load the model: "),
         ):
             for library in self._libraries:
                 options.register_custom_ops_library(str(library.loaded_path))
             self.session = ort.InferenceSession(
-                model.proto.SerializeToString(),
+                source,
                 options,
                 providers=["CPUExecutionProvider"],
                 enable_fallback=False,

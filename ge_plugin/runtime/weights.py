@@ -8,10 +8,11 @@ from typing import Any
 
 import onnx
 import onnxruntime as ort
+from google.protobuf.message import EncodeError
 
+from ge_plugin.base.errors import ModelError
 from ge_plugin.graph.model import Model
 from onnx_export import deferred
-from onnx_export.graphs import walk
 from onnx_export.scratch import scratch_folder
 from onnx_export.weights import byte_count, embed, extent_of, external_tensors, tensors
 
@@ -20,21 +21,19 @@ _FOLDER_OPTION = "session.model_external_initializers_file_folder_path"
 _HAS_FOLDER_OPTION = tuple(map(int, ort.__version__.split(".")[:2])) >= (1, 23)
 _MIN_BYTES_SPILLED = 1 << 24
 _ALIGNMENT = 64
-# Inference reads these inputs however long they are, and refuses external ones.
-_READ_BY_INFERENCE = {"OneHot": 0, "Split": 1, "SplitToSequence": 1}
 
 _Placed = list[tuple[onnx.TensorProto, Path]]
 
 
 @contextmanager
-def weights_in_reach(model: Model, options: Any) -> Iterator[None]:
-    """Goes around the making of a session.
+def weights_in_reach(model: Model, options: Any) -> Iterator[bytes | str]:
+    """Goes around the making of a session, and yields the model to give it.
 
     Each tensor is pointed at its real file, as ONNX Runtime follows no link out of the folder.
     Loading the model has judged the locations and the links already.
     """
     if (folder := model.base_dir) is None:
-        yield
+        yield _serialized(model.proto)
         return
     # Keyed by id because messages are unhashable; the values keep them alive.
     main = {id(tensor): tensor for tensor in model.proto.graph.initializer}
@@ -44,26 +43,34 @@ def weights_in_reach(model: Model, options: Any) -> Iterator[None]:
             placed.append((tensor, (folder / extent_of(tensor).location).resolve()))
         else:  # the nodes go to onnx's checker, which refuses an absolute location
             embed(tensor, folder)
-    _load_what_inference_reads(model.proto)
     for tensor in tensors(model.proto):
         if (found := deferred.find(tensor)) and (_HAS_FOLDER_OPTION or id(tensor) in main):
             inline.append((tensor, found))
     with ExitStack() as stack:
         if sum(byte_count(tensor) for tensor, _ in inline) >= _MIN_BYTES_SPILLED:
-            with suppress(OSError):  # with no room on the disk, memory will do
-                placed += _spill(inline, stack.enter_context(scratch_folder()) / "weights")
+            with suppress(OSError, UnicodeError):  # with no usable disk, memory will do
+                placed += _spill(inline, _scratch_file(stack))
         deferred.load_all(model.proto)
         _point_at(placed, options)
-        yield
+        source: bytes | str = (data := _serialized(model.proto))
+        if placed and not _HAS_FOLDER_OPTION:  # its optimisers read no file unless the model is one
+            with suppress(OSError, UnicodeError):
+                (file := _scratch_file(stack)).write_bytes(data)
+                source = str(file)
+        yield source
 
 
-def _load_what_inference_reads(proto: onnx.ModelProto) -> None:
-    nodes = [node for node, _ in walk(proto)]
-    ports = ((node, _READ_BY_INFERENCE.get(node.op_type, len(node.input))) for node in nodes)
-    names = {node.input[port] for node, port in ports if port < len(node.input)}
-    values = [each.t for n in nodes if names.intersection(n.output) for each in n.attribute]
-    for tensor in (*values, *(each for each in tensors(proto) if each.name in names)):
-        deferred.load(tensor)
+def _serialized(proto: onnx.ModelProto) -> bytes:
+    try:
+        return bytes(proto.SerializeToString())
+    except (EncodeError, ValueError) as error:  # over 2 GiB
+        raise ModelError(f"ONNX Runtime cannot load the model: {error}") from error
+
+
+def _scratch_file(stack: ExitStack) -> Path:
+    file = stack.enter_context(scratch_folder()).resolve() / "data"
+    str(file).encode()  # ONNX Runtime takes only paths in UTF-8
+    return file
 
 
 def _spill(inline: list[tuple[onnx.TensorProto, deferred.Deferred]], file: Path) -> _Placed:
@@ -84,7 +91,6 @@ def _spill(inline: list[tuple[onnx.TensorProto, deferred.Deferred]], file: Path)
         tensor.data_location = onnx.TensorProto.EXTERNAL
         for key, value in (("location", ""), ("offset", offset), ("length", found.field.length)):
             tensor.external_data.add(key=key, value=str(value))
-    file = file.resolve()
     return [(tensor, file) for tensor, _ in inline]
 
 

@@ -1,5 +1,7 @@
 """Large inline tensors stay in their file. Protobuf's own parser and writer are the oracle."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import onnx
 import pytest
@@ -14,6 +16,7 @@ from onnx_export import (
     restore_adds,
     save_model,
     weights,
+    wire,
 )
 from onnx_export.model_io import load_model
 
@@ -93,6 +96,17 @@ def test_weights_survive_an_opset_conversion(tmp_path):
     restored = restore_adds(write(tmp_path, model))
     assert restored.opset_import[0].version == 14
     assert restored == restore_adds(model)
+
+
+def test_long_lists_of_numbers_and_strings_are_left_to_protobuf(tmp_path, monkeypatch):
+    """Stepping over each in Python would make a tree ensemble or a vocabulary slow to read."""
+    model = everywhere()
+    model.graph.node.append(helper.make_node("Constant", [], ["f"], value_floats=[1.0] * COUNT))
+    model.graph.initializer.append(numpy_helper.from_array(np.full(COUNT, "word", object), "s"))
+    monkeypatch.setattr(wire, "Field", made := Mock(wraps=wire.Field))
+    proto = load_model(path := write(tmp_path, model)).proto
+    assert 0 < made.call_count < COUNT / 10
+    assert save_model(proto, tmp_path / "out.onnx").read_bytes() == path.read_bytes()
 
 
 def test_a_truncated_file_is_refused(tmp_path):

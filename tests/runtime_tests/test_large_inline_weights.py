@@ -1,5 +1,6 @@
 """Models whose inline weights are large enough to reach ONNX Runtime through a file."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -70,6 +71,14 @@ def test_a_session_opens_with_no_temporary_folder(tmp_path, monkeypatch):
     assert_looks_up(ge_plugin.InferenceSession(tmp_path / "model.onnx"))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_session_opens_with_a_temporary_folder_named_in_gbk(tmp_path, monkeypatch):
+    onnx.save(lookup(TABLE), tmp_path / "model.onnx")
+    (folder := tmp_path / os.fsdecode("临时文件".encode("gbk"))).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    assert_looks_up(ge_plugin.InferenceSession(tmp_path / "model.onnx"))
+
+
 def test_inline_and_external_weights_go_together(tmp_path):
     model = lookup(TABLE)
     index = model.graph.initializer[1]
@@ -81,17 +90,45 @@ def test_inline_and_external_weights_go_together(tmp_path):
     assert_same_bits(z, TABLE[[7] * 100] + TABLE[0])
 
 
+@pytest.mark.parametrize("name", ["sizes", "passed_on"])
 @pytest.mark.parametrize("in_a_node", [False, True])
-def test_inference_can_read_a_long_list_of_sizes(tmp_path, in_a_node):
+def test_inference_can_read_a_long_list_of_sizes(tmp_path, in_a_node, name):
     model, sizes = lookup(TABLE), numpy_helper.from_array(np.ones(len(TABLE), np.int64))
     if in_a_node:
         model.graph.node.append(helper.make_node("Constant", [], ["sizes"], value=sizes))
     else:
         sizes.name = "sizes"
         model.graph.initializer.append(sizes)
-    model.graph.node.append(helper.make_node("SplitToSequence", ["table", "sizes"], ["rows"]))
+    model.graph.node.append(helper.make_node("Identity", ["sizes"], ["passed_on"]))
+    model.graph.node.append(helper.make_node("SplitToSequence", ["table", name], ["rows"]))
     onnx.save(model, tmp_path / "model.onnx")
     assert_looks_up(ge_plugin.InferenceSession(tmp_path / "model.onnx"))
+
+
+def test_inference_can_read_float_indices(tmp_path):
+    indices = np.arange(5000, dtype=np.float32) % 3
+    nodes = [helper.make_node("OneHot", ["indices", "depth", "x"], ["z"])]
+    weights = {"table": TABLE, "indices": indices, "depth": np.float32([3])}
+    model = make_model(nodes, [value("x", shape=[2])], [value("z")], weights)
+    model.opset_import[0].version = 9
+    onnx.save(model, path := tmp_path / "model.onnx")
+    (z,) = ge_plugin.InferenceSession(path).run(None, {"x": np.float32([0, 1])})
+    assert_same_bits(z, np.eye(3, dtype=np.float32)[indices.astype(int)])
+
+
+@pytest.mark.parametrize("is_external", [False, True])
+def test_optimisers_can_read_the_weights(tmp_path, is_external):
+    """One folds the Mul into the Conv."""
+    nodes = [
+        helper.make_node("Conv", ["x", "w"], ["c"]),
+        helper.make_node("Mul", ["c", "k"], ["z"]),
+    ]
+    weights = {"w": TABLE.reshape(4500, 1000, 1, 1), "k": np.array(2, np.float32)}
+    model = make_model(nodes, [value("x", shape=[1, 1000, 1, 1])], [value("z")], weights)
+    onnx.save(model, path := tmp_path / "model.onnx", save_as_external_data=is_external)
+    x = np.eye(1, 1000, dtype=np.float32).reshape(1, 1000, 1, 1)
+    (z,) = ge_plugin.InferenceSession(path).run(None, {"x": x})
+    assert_same_bits(z.ravel(), 2 * TABLE[:, 0])
 
 
 def test_a_weight_that_float16_cannot_hold_is_still_found(tmp_path):
