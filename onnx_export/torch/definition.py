@@ -64,7 +64,8 @@ def shape_of_sum(
     if _narrows(x, y) or _narrows(y, x):
         raise OperandError(
             "torch.ops.custom.add_custom would give float32 here, but for torch.add a tensor with "
-            "no dimensions does not widen the other. Convert one, or call the function add_custom."
+            "no dimensions does not widen the other. Convert one, as the function add_custom does "
+            "except under torch.fx and torch.jit.script."
         )
     if x.dtype not in _DTYPES:
         raise OperandError(
@@ -104,9 +105,10 @@ class _Addition(TorchOperator):
 
     def traced_types(self, graph: Any, node: Node) -> Sequence[Any]:
         # The exporter infers types for standard nodes only. It drops this Add, which nothing uses.
-        # Add has the type of its first input.
-        inputs = sorted(node.inputs, key=lambda each: each.type().scalarType() != "Float")
-        return [graph.op("Add", *inputs).type()]
+        kind = graph.op("Add", *node.inputs).type()
+        # It gives the narrow dtype if that comes first, or if neither input has dimensions.
+        is_wide = any(each.type().scalarType() == "Float" for each in node.inputs)
+        return [kind.with_dtype(torch.float32) if is_wide else kind]
 
 
 def _autocast(key: str, x: torch.Tensor, y: torch.Tensor) -> Any:

@@ -250,6 +250,20 @@ def test_mixed_precision_and_bool_need_no_cast(dynamo, path):
 
 
 @both_exporters
+def test_mixed_precision_without_dimensions_has_the_dtype_of_torch_add(dynamo, path):
+    class Scaled(torch.nn.Module):
+        def forward(self, h, x, row):
+            return add_custom(h, x) * 3, add_custom(x, h), add_custom(x, row)
+
+    h, x, row = torch.tensor(1).half(), torch.tensor(1e-4), torch.arange(3).half()
+    export(Scaled(), (h, x, row), path, input_names=["h", "x", "row"], dynamo=dynamo)
+    feeds = {"h": h.numpy(), "x": x.numpy(), "row": row.numpy()}
+    results = ge_plugin.InferenceSession(path).run(None, feeds)
+    for found, wanted in zip(results, ((h + x) * 3, x + h, x + row), strict=True):
+        assert_same_bits(found, wanted.numpy())
+
+
+@both_exporters
 def test_bad_operands_raise_the_operators_own_error(dynamo, path):
     with pytest.raises(OnnxExportError, match=r"^add_custom takes tensors of one dtype"):
         export(Sum(), (torch.ones(2), torch.ones(2).int()), path, dynamo=dynamo)
