@@ -13,9 +13,11 @@ from onnx_export.model_io import LoadedModel
 from onnx_export.sites import Addition, find_add_customs
 from onnx_export.upgrade import upgrade_for_add
 
-# ONNX Runtime adds neither bool nor bfloat16. These sums, cast back, are what AddCustom gives.
+# ONNX Runtime adds neither bool nor bfloat16, and 1.20 may refuse a Cast from float16 to itself.
+# These sums, cast back, are what AddCustom gives.
 _SUMMED_AS: dict[int, int] = {
     TensorProto.BOOL: TensorProto.INT32,
+    TensorProto.FLOAT16: TensorProto.FLOAT,
     TensorProto.BFLOAT16: TensorProto.FLOAT,
 }
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnx import TensorProto
 from onnx_export_models import all_nodes, annotation, parse, run
@@ -91,6 +92,16 @@ def test_bfloat16_in_the_fallback():
     x, y = random_array(99), random_array(99, seed=1)
     a, b = x.astype("bfloat16"), y.astype("bfloat16")
     assert_gives(replace_adds(model).model, {"x": x, "y": y}, [a + y, (a + b).astype("float32")])
+
+
+def test_float16_in_the_fallback_beside_standard_nodes():
+    model = parse("""g(float16[99] h, float16[99] k, float[99] x) => (float16[99] z, float[99] y) {
+        y = custom.AddCustom(h, x) n = Neg(k) z = custom.AddCustom(n, h) }""")
+    h, k, x = random_array(99, "float16"), random_array(99, "float16", 1), random_array(99, seed=2)
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(replace_adds(model).model.SerializeToString(), options)
+    assert_same_bits(session.run(["z"], {"h": h, "k": k, "x": x})[0], h - k)
 
 
 def test_inference_follows_a_chain_of_widenings():
