@@ -24,7 +24,7 @@ from ge_plugin.fusion.workpiece import Workpiece
 from ge_plugin.graph.requests import operand, shape_of
 from ge_plugin.project.operator import ADD_CUSTOM
 from onnx_export import DOMAIN, OP_TYPE, OnnxExportError, dtypes, fallback, opsets
-from onnx_export.graphs import is_add_custom, is_standard
+from onnx_export.graphs import is_add_custom, is_standard, walk
 from onnx_export.model_io import LoadedModel
 from onnx_export.sites import additions_in, find_additions
 from onnx_export.spelling import attach_fallback, put_casts_before
@@ -41,11 +41,13 @@ class Folding:
         self.skipped: list[SkippedMatch] = []
         self._work, self._keep = work, keep
         self._casts = self._saved_bytes = 0
+        self._elem_types: dict[str, list[int]] = {}  # of each folded node's inputs
 
     def run(self) -> None:
         if self._work.opset >= opsets.ADD_BROADCASTS_SINCE:  # before it, Add means something else
             for graph, view, loop in self._work.views():
                 self._visit(graph, view, loop)
+            self._declare_inputs()
 
     def notes(self) -> list[str]:
         if not self._casts:
@@ -75,6 +77,21 @@ class Folding:
                 self._fold(cast, adds, narrow)
                 folded[cast.name] = []
         replace_nodes(graph, folded)
+
+    def _declare_inputs(self) -> None:
+        """Behind a node that ONNX cannot infer, an input would pass for one of the other's dtype."""
+        wanted = {
+            (scope.owner_of(name), name): elem_type
+            for node, scope in walk(self._work.proto)
+            for name, elem_type in zip(
+                node.input, self._elem_types.get(node.name, ()), strict=False
+            )
+        }
+        for (scope, name), elem_type in wanted.items():
+            if not (scope.type_of(name) or TypeProto()).tensor_type.elem_type:
+                values = scope.body.value_info
+                value = next((each for each in values if each.name == name), None)
+                (value or values.add(name=name)).type.tensor_type.elem_type = elem_type
 
     def _input_types(self, node: onnx.NodeProto) -> Sequence[TypeProto]:
         """From the first trial that settles them, or else from the last."""
@@ -125,6 +142,8 @@ class Folding:
         for add in adds:
             record = Folded(add.op_type, [*add.input].index(cast.output[0]), add is not adds[0])
             add.input[record.place] = cast.input[0]
+            self._elem_types[add.name] = [TensorProto.FLOAT] * 2
+            self._elem_types[add.name][record.place] = narrow.tensor_type.elem_type
             add.op_type, add.domain, add.doc_string = OP_TYPE, DOMAIN, record.describe()
             replaced = [add.name] if record.is_shared else [cast.name, add.name]
             self.fused.append(FusedNode(add.name, OP_TYPE, replaced, {}))

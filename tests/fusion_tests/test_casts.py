@@ -107,6 +107,24 @@ def test_add_custom_takes_the_cast_and_other_nodes_keep_their_fallback():
     assert not ge_plugin.fuse(rewritten, fallback=False).model.functions
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"s = Add(x, x) n = LayerNormalization(s, g, b) {WIDEN} t = Add(w, n)",
+        "s = Add(h, h) n = LayerNormalization(s, k, k) w = Cast <to = 1> (n) t = Add(w, x)",
+    ],
+)
+def test_other_tools_know_the_dtypes_behind_a_node_with_no_fallback(body):
+    model = model_of(f"{body} y = Neg(t)", PORTS)
+    fused = ge_plugin.fuse(model, fallback=False).model
+    assert op_types(fused) == ["AddLayerNormCustom", "AddCustom", "Neg"]
+
+    (total,) = [v for v in onnx_export.infer_shapes(fused).graph.value_info if v.name == "t"]
+    assert total.type.tensor_type.elem_type == onnx.TensorProto.FLOAT
+    for each in onnx_export.restore_adds(fused), onnx_export.replace_adds(fused).model:
+        assert_equivalent(ge_plugin.unfuse(each).model, model, tolerance=2e-3)
+
+
 @pytest.mark.parametrize("flags", [[], ["--no-fallback"]])
 def test_patterns_come_first_and_the_command_undoes_both(flags, tmp_path):
     body = f"""{WIDEN} s = Add(w, x) n = LayerNormalization(s, g, b)
