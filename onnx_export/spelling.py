@@ -10,6 +10,7 @@ from onnx_export import dtypes, fallback
 from onnx_export.errors import OnnxExportError
 from onnx_export.graphs import Scope, label, names_in, unused_name
 from onnx_export.model_io import LoadedModel
+from onnx_export.shadowing import refuse_shadowing
 from onnx_export.sites import Addition, find_add_customs
 from onnx_export.upgrade import upgrade_for_add
 
@@ -43,11 +44,13 @@ def attach_fallback(loaded: LoadedModel, additions: list[Addition]) -> None:
         fallback.attach(loaded.proto, "Or")
     elif set(types) == {TensorProto.FLOAT}:
         fallback.attach(loaded.proto, "float32")
+        refuse_shadowing(loaded.proto)
     else:
         fallback.attach(loaded.proto, "typed")
         for addition, result in zip(running, types, strict=True):
             values = _SUMMED_AS.get(result, result), result
             addition.node.attribute.extend(map(helper.make_attribute, fallback.ATTRIBUTES, values))
+        refuse_shadowing(loaded.proto)
 
 
 def put_casts_before(model: onnx.ModelProto, inputs: Sequence[tuple[Addition, int]]) -> None:

@@ -79,7 +79,7 @@ class Folding:
         replace_nodes(graph, folded)
 
     def _declare_inputs(self) -> None:
-        """Behind a node that ONNX cannot infer, an input would pass for one of the other's dtype."""
+        """Behind a node that ONNX cannot infer, an input would seem to have the other's dtype."""
         wanted = {
             (scope.owner_of(name), name): elem_type
             for node, scope in walk(self._work.proto)
@@ -170,6 +170,7 @@ def renew_fallback(model: LoadedModel, *, wanted: bool) -> str | None:
         if wanted:
             attach_fallback(model, [a for a in find_additions(model) if is_add_custom(a.node)])
     except OnnxExportError as error:
+        fallback.detach(model.proto)
         return str(error)
     finally:
         opsets.drop_unused_custom(model.proto)

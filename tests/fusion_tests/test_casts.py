@@ -95,6 +95,21 @@ def test_a_branch_is_folded_and_a_loop_is_not():
     assert_equivalent(ge_plugin.unfuse(result.model).model, model, tolerance=0)
 
 
+def test_a_fallback_that_onnx_runtime_would_get_wrong_is_left_out():
+    model = model_of(
+        f"""c = ReduceMax <keepdims = 0> (b) go = Greater(c, half)
+        v = Cast <to = 1> (h) {WIDEN} s = Add(w, x)
+        y = If(go) <then_branch = p() => (float[B, S, 8] t) {{
+                        u = Cast <to = 1> (k) a = Add(u, v) t = Mul(a, s) }},
+                    else_branch = q() => (float[B, S, 8] e) {{ e = Neg(s) }}>""",
+        PORTS,
+    )
+    result = ge_plugin.fuse(model)
+    assert (len(result.fused), len(result.model.functions)) == (2, 0)
+    assert "AddCustom has no fallback" in result.notes[-1]
+    assert_equivalent(ge_plugin.unfuse(result.model).model, model, tolerance=0)
+
+
 def test_add_custom_takes_the_cast_and_other_nodes_keep_their_fallback():
     model = model_of("d = Add(h, h) w = Cast <to = 1> (d) y = Add(w, x)", PORTS)
     rewritten = onnx_export.replace_adds(model).model

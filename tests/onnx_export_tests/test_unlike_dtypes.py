@@ -138,6 +138,24 @@ def test_a_cast_is_restored_in_each_branch():
             assert_gives(each, {"h": h, "x": x, "c": np.array(c)}, [z])
 
 
+@pytest.mark.parametrize("other", ["", "d = custom.AddCustom(c, c)"])
+def test_no_fallback_is_written_that_onnx_runtime_would_get_wrong(other):
+    def model(outer, inner):
+        return parse(f"""g(float16[4] h, float16[4] k, float[4] x, bool c) => (float[4] z) {{
+            {outer} t = custom.AddCustom(h, x) {other} z = If(c) <
+            then_branch = a() => (float[4] p) {{ {inner} u = custom.AddCustom(k, v) p = Mul(u,t) }},
+            else_branch = b() => (float[4] q) {{ q = Neg(t) }}> }}""")
+
+    cast = "v = Cast<to = 1>(h)"
+    with pytest.raises(OnnxExportError, match=r"Cast 'v'.*Move that Cast into the subgraph"):
+        replace_adds(model(cast, ""))
+    h, k, x = random_array(4, "float16"), random_array(4, "float16", 1), random_array(4, seed=2)
+    feeds = {"h": h, "k": k, "x": x, "c": np.array(True)}
+    expected = [(k + h.astype("float32")) * (h + x)]
+    assert_gives(replace_adds(model("", cast)).model, feeds, expected)
+    assert_gives(restore_adds(model(cast, "")), feeds, expected)
+
+
 @pytest.mark.parametrize("first", ["u", "h"])
 def test_a_node_of_unknown_dtype_gets_no_guessed_fallback(first):
     model = parse(f"""g(float16[4] h, float[4] x) => (float[4] z, float[4] w) {{
