@@ -20,8 +20,13 @@ from onnx_export.model_io import (
 )
 from onnx_export.node import DOMAIN, OP_TYPE
 from onnx_export.selection import DTypes, Patterns, Selection
-from onnx_export.sites import find_additions
-from onnx_export.spelling import attach_fallback, put_casts_before, ready_for_standard_nodes
+from onnx_export.sites import are_plain, find_additions
+from onnx_export.spelling import (
+    attach_fallback,
+    declare_alike,
+    put_casts_before,
+    ready_for_standard_nodes,
+)
 
 _FIRST_IR_WITH_DOMAINS = 3
 
@@ -86,6 +91,7 @@ def replace_adds(
     additions = find_additions(loaded)
     refuse_invalid_nodes(additions)
 
+    were_standard = [each for each in additions if not is_add_custom(each.node)]
     replaced, skipped, fusible = [], [], []
     fused = [node for f in proto.functions if f.doc_string == PATTERN_MARK for node in f.node]
     for addition in additions:
@@ -105,7 +111,10 @@ def replace_adds(
     if replaced:
         proto.ir_version = max(proto.ir_version, _FIRST_IR_WITH_DOMAINS)
     if fallback:
-        attach_fallback(loaded, [each for each in additions if is_add_custom(each.node)])
+        ours = [each for each in additions if is_add_custom(each.node)]
+        if not are_plain(ours):
+            declare_alike(each for each in were_standard if is_add_custom(each.node))
+        attach_fallback(loaded, ours)
     return RewriteResult(handed_back(proto, model), replaced, skipped, loaded.path, fusible)
 
 

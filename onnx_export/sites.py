@@ -95,13 +95,18 @@ def find_additions(loaded: LoadedModel) -> list[Addition]:
     return additions
 
 
+def are_plain(additions: list[Addition]) -> bool:
+    """Say whether the standard Add could stand for each, wherever it runs."""
+    return all(site.is_plain for each in additions for site in each.sites)
+
+
 def find_add_customs(loaded: LoadedModel) -> list[Addition]:
     """Return the AddCustom nodes, each of which is one thing in standard nodes wherever it runs.
 
     If the calls of a local function disagree on that, the model's functions are inlined, in place.
     """
     found = [each for each in find_additions(loaded) if is_add_custom(each.node)]
-    if all(site.is_plain for each in found for site in each.sites) or all(
+    if are_plain(found) or all(
         len({site.elem_types for site in each.sites}) <= 1 for each in found
     ):
         return found

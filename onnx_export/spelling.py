@@ -1,7 +1,7 @@
 """AddCustom in standard nodes, which depends on its dtypes: in the fallback, or in its place."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import onnx
 from onnx import TensorProto, helper
@@ -11,7 +11,7 @@ from onnx_export.errors import OnnxExportError
 from onnx_export.graphs import Scope, label, names_in, unused_name
 from onnx_export.model_io import LoadedModel
 from onnx_export.shadowing import refuse_shadowing
-from onnx_export.sites import Addition, find_add_customs
+from onnx_export.sites import Addition, are_plain, find_add_customs
 from onnx_export.upgrade import upgrade_for_add
 
 # ONNX Runtime adds neither bool nor bfloat16, and 1.20 may refuse a Cast from float16 to itself.
@@ -28,9 +28,8 @@ def ready_for_standard_nodes(loaded: LoadedModel, additions: list[Addition]) -> 
 
     `additions` are the model's AddCustom nodes. Returns them anew, or none if each is a plain Add.
     """
-    sites = [site for addition in additions for site in addition.sites]
-    upgrade_for_add(loaded.proto, sites)
-    return [] if all(site.is_plain for site in sites) else find_add_customs(loaded)
+    upgrade_for_add(loaded.proto, [site for addition in additions for site in addition.sites])
+    return [] if are_plain(additions) else find_add_customs(loaded)
 
 
 def attach_fallback(loaded: LoadedModel, additions: list[Addition]) -> None:
@@ -51,6 +50,24 @@ def attach_fallback(loaded: LoadedModel, additions: list[Addition]) -> None:
             values = _SUMMED_AS.get(result, result), result
             addition.node.attribute.extend(map(helper.make_attribute, fallback.ATTRIBUTES, values))
         refuse_shadowing(loaded.proto)
+
+
+def declare_inputs(node: onnx.NodeProto, scope: Scope, elem_types: Sequence[int]) -> None:
+    """Record their dtypes. Behind a node that ONNX cannot infer, nothing else tells them."""
+    for name, elem_type in zip(node.input, elem_types, strict=True):
+        owner = scope.owner_of(name)
+        if not (owner.type_of(name) or onnx.TypeProto()).tensor_type.elem_type:
+            values = owner.body.value_info
+            value = next((each for each in values if each.name == name), None)
+            (value or values.add(name=name)).type.tensor_type.elem_type = elem_type
+
+
+def declare_alike(additions: Iterable[Addition]) -> None:
+    """Give an input of unknown dtype that of the other, in nodes that are known not to widen."""
+    for each in additions:
+        for site in () if each.scope.function else each.sites:
+            if site.has_untyped_input and site.result_type:
+                declare_inputs(each.node, each.scope, [site.result_type] * len(each.node.input))
 
 
 def put_casts_before(model: onnx.ModelProto, inputs: Sequence[tuple[Addition, int]]) -> None:

@@ -27,7 +27,7 @@ from onnx_export import DOMAIN, OP_TYPE, OnnxExportError, dtypes, fallback, opse
 from onnx_export.graphs import is_add_custom, is_standard, walk
 from onnx_export.model_io import LoadedModel
 from onnx_export.sites import additions_in, find_additions
-from onnx_export.spelling import attach_fallback, put_casts_before
+from onnx_export.spelling import attach_fallback, declare_alike, declare_inputs, put_casts_before
 
 # For each element, the Cast read 2 bytes and wrote 4, and each addition reads 2 in place of 4.
 _CAST_BYTES, _READ_BYTES = 6, 2
@@ -47,7 +47,9 @@ class Folding:
         if self._work.opset >= opsets.ADD_BROADCASTS_SINCE:  # before it, Add means something else
             for graph, view, loop in self._work.views():
                 self._visit(graph, view, loop)
-            self._declare_inputs()
+        for node, scope in walk(self._work.proto):
+            if node.name in self._elem_types:
+                declare_inputs(node, scope, self._elem_types[node.name])
 
     def notes(self) -> list[str]:
         if not self._casts:
@@ -77,21 +79,6 @@ class Folding:
                 self._fold(cast, adds, narrow)
                 folded[cast.name] = []
         replace_nodes(graph, folded)
-
-    def _declare_inputs(self) -> None:
-        """Behind a node that ONNX cannot infer, an input would seem to have the other's dtype."""
-        wanted = {
-            (scope.owner_of(name), name): elem_type
-            for node, scope in walk(self._work.proto)
-            for name, elem_type in zip(
-                node.input, self._elem_types.get(node.name, ()), strict=False
-            )
-        }
-        for (scope, name), elem_type in wanted.items():
-            if not (scope.type_of(name) or TypeProto()).tensor_type.elem_type:
-                values = scope.body.value_info
-                value = next((each for each in values if each.name == name), None)
-                (value or values.add(name=name)).type.tensor_type.elem_type = elem_type
 
     def _input_types(self, node: onnx.NodeProto) -> Sequence[TypeProto]:
         """From the first trial that settles them, or else from the last."""
@@ -165,10 +152,14 @@ def unfold(model: onnx.ModelProto) -> list[str]:
 
 def renew_fallback(model: LoadedModel, *, wanted: bool) -> str | None:
     """AddCustom's function depends on its nodes' dtypes. Says why there can be none."""
+    was_one_node = any(len(f.node) == 1 for f in model.proto.functions if fallback.is_fallback(f))
     fallback.detach(model.proto)
     try:
         if wanted:
-            attach_fallback(model, [a for a in find_additions(model) if is_add_custom(a.node)])
+            additions = [each for each in find_additions(model) if is_add_custom(each.node)]
+            if was_one_node:  # Add or Or, which take one dtype
+                declare_alike(each for each in additions if not folded_into(each.node))
+            attach_fallback(model, additions)
     except OnnxExportError as error:
         fallback.detach(model.proto)
         return str(error)

@@ -140,6 +140,18 @@ def test_other_tools_know_the_dtypes_behind_a_node_with_no_fallback(body):
         assert_equivalent(ge_plugin.unfuse(each).model, model, tolerance=2e-3)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_add_behind_an_unknown_operator_keeps_its_fallback(order):
+    body = f"u = com.microsoft.Gelu(h) d = Add(u, h) n = Neg(d) {WIDEN} y = Add(w, x)"
+    model = found = model_of(body, f"{INPUTS} => (T[B, S, 8] y, float16[B, S, 8] n)")
+    model.opset_import.add(domain="com.microsoft", version=1)
+    for step in (onnx_export.replace_adds, ge_plugin.fuse)[::order]:
+        found = step(found).model
+    assert op_types(found) == ["Gelu", "AddCustom", "Neg", "AddCustom"]
+    assert_equivalent(found, model, tolerance=2e-3)
+    assert onnx_export.replace_adds(found).model == found
+
+
 @pytest.mark.parametrize("flags", [[], ["--no-fallback"]])
 def test_patterns_come_first_and_the_command_undoes_both(flags, tmp_path):
     body = f"""{WIDEN} s = Add(w, x) n = LayerNormalization(s, g, b)
