@@ -1,4 +1,4 @@
-"""A fault of ONNX Runtime (1.20 to 1.32) that a fallback with Casts in it can meet.
+"""A fault of ONNX Runtime (seen in 1.20 and 1.32) that a fallback with Casts in it can meet.
 
 It inlines a function's values under the same names in a graph and in its subgraphs, and then merges
 equal nodes. So a subgraph that read the graph's own Cast may come to read one of its own values.
