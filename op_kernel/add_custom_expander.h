@@ -95,9 +95,20 @@ private:
         const uint32_t count = most == rest.count ? most : most / chunkLanes_ * chunkLanes_;
         if (count != 0) {
             PipeBarrier<PIPE_V>();
-            DataCopy(result[done], result[done - back], RoundUpToBlock<Lane>(count));
+            CopyBlocks(result[done], result[done - back], RoundUpToBlock<Lane>(count));
         }
         return count;
+    }
+
+    __aicore__ static inline void CopyBlocks(const LocalTensor<Lane> &dst, const LocalTensor<Lane> &src, uint32_t count)
+    {
+#if __CCE_AICORE__ == 300
+        // Huawei lists DataCopy within UB as unsupported on the 310B. Adding an integer 0 keeps every bit.
+        Adds(dst.template ReinterpretCast<int16_t>(), src.template ReinterpretCast<int16_t>(), static_cast<int16_t>(0),
+             static_cast<int32_t>(count * sizeof(Lane) / sizeof(int16_t)));
+#else
+        DataCopy(dst, src, count);
+#endif
     }
 
     __aicore__ inline void GatherChunk(const LocalTensor<Lane> &dst, const LocalTensor<Word> &source, uint32_t count)
