@@ -164,7 +164,7 @@ private:
         const int32_t lanes = static_cast<int32_t>(count);
         // As x + y is 2 (x & y) + (x ^ y), (sum >> 1) - (x & y) is (x ^ y) >> 1 with the carry as its top bit.
         PipeBarrier<PIPE_V>();
-        ShiftRight(b.ReinterpretCast<uint32_t>(), z.ReinterpretCast<uint32_t>(), 1U, lanes);
+        ShiftRight(Unsigned(b), Unsigned(z), 1U, lanes);
         PipeBarrier<PIPE_V>();
         Sub(b, b, a, lanes);
         PipeBarrier<PIPE_V>();
@@ -173,7 +173,7 @@ private:
         PipeBarrier<PIPE_V>();
         Cast(b, a.ReinterpretCast<int64_t>(), RoundMode::CAST_NONE, count / 2);
         PipeBarrier<PIPE_V>();
-        ShiftLeft(a, b, 31, lanes / 2);
+        ShiftLeft(Unsigned(a), Unsigned(b), 31U, lanes / 2);
         PipeBarrier<PIPE_V>();
         Cast(b.ReinterpretCast<int64_t>(), a, RoundMode::CAST_NONE, count / 2);
         PipeBarrier<PIPE_V>();
@@ -182,6 +182,12 @@ private:
         PipeBarrier<PIPE_V>();
         Sub(z, z, a, lanes);
         PipeBarrier<PIPE_V>();
+    }
+
+    // By the manual, a signed shift keeps the sign in either direction.
+    __aicore__ static inline LocalTensor<uint32_t> Unsigned(const LocalTensor<Lane> &tensor)
+    {
+        return tensor.ReinterpretCast<uint32_t>();
     }
 
     // The bit operations take only 16-bit lanes.
