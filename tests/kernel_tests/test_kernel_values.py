@@ -1,5 +1,6 @@
 import itertools
 import math
+import random
 import subprocess
 import sys
 
@@ -111,6 +112,25 @@ def test_mixed_precision(soc, x_dtype, y_dtype):
     for pair in pairs:
         for shapes in itertools.permutations(pair):
             assert_shapes_add(*shapes, x_dtype, soc, y_dtype=y_dtype)
+
+
+@pytest.mark.parametrize(
+    ("soc", "x_dtype", "y_dtype"), [*MIXED_BUILDS, *((*build, build[1]) for build in BUILDS)]
+)
+def test_random_broadcasts_that_keep_all_cores_busy(soc, x_dtype, y_dtype):
+    """Only these are cut into planes, and most of Hypothesis's shapes are too small."""
+    choose = random.Random(f"{soc} {x_dtype} {y_dtype}")
+    for rank in (2, 3, 4, 6):
+        output = [choose.choice(SIZES[1:-5])] + [2] * (rank - 1)
+        while math.prod(output) < 1 << 20:
+            axis = choose.randrange(1, rank)
+            output[axis] += choose.randint(1, output[axis])
+        x_shape, y_shape, side = [], [], None
+        for size in output:
+            side = choose.choice([each for each in ("both", "x", "y") if each != side])
+            x_shape.insert(0, 1 if side == "y" else size)
+            y_shape.insert(0, 1 if side == "x" else size)
+        assert_shapes_add(x_shape, y_shape, x_dtype, soc, y_dtype=y_dtype)
 
 
 @pytest.mark.parametrize(
