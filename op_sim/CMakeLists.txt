@@ -21,10 +21,47 @@ function(_op_sim_precompile target)
         target_precompile_headers(${target} PRIVATE ${ARGN})
     endif()
 endfunction()
+
+# Replaces a list of sources by one that includes them all, so that they share the library's templates. That saves
+# over a third of their time, but a cache and an editor need them apart. Their private names must not clash.
+function(_op_sim_join list name)
+    if(NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+        list(TRANSFORM ${list} REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
+        list(JOIN lines "" lines)
+        set(joined "${CMAKE_CURRENT_BINARY_DIR}/joined/${name}.cc")
+        file(CONFIGURE OUTPUT "${joined}" CONTENT "@lines@" @ONLY)
+        set(${list} "${joined}" PARENT_SCOPE)
+    endif()
+endfunction()
+
+# Adds the sources that match some patterns to a target, joined.
+function(_op_sim_add_sources target name)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" "OPTIMISE;EXCEPT" "")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_UNPARSED_ARGUMENTS})
+    if(arg_EXCEPT)
+        list(FILTER sources EXCLUDE REGEX "${arg_EXCEPT}")
+    endif()
+    _op_sim_join(sources ${name})
+    target_sources(${target} PRIVATE ${sources})
+    if(arg_OPTIMISE)
+        set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${arg_OPTIMISE}>)
+    endif()
+endfunction()
+
 set(standard_headers "${OP_SIM_DIR}/include/op_sim/host_std.h" <array> <atomic> <cmath> <mutex> <numeric>)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
-add_library(op_sim STATIC ${sources})
+file(GLOB simd CONFIGURE_DEPENDS src/simd/*.cc)
+add_library(op_sim STATIC ${simd})
+_op_sim_add_sources(op_sim isa src/isa/*.cc)
+_op_sim_add_sources(op_sim machine src/machine/*.cc src/model/*.cc)
+_op_sim_add_sources(op_sim high src/high/*.cc)
+_op_sim_add_sources(op_sim matmul src/matmul/*.cc OPTIMISE -O2)
+_op_sim_add_sources(op_sim monitors src/check/*.cc src/profile/*.cc OPTIMISE -O2)
+_op_sim_add_sources(op_sim replay src/replay/*.cc src/launch/*.cc OPTIMISE -O2)
+_op_sim_add_sources(op_sim entries src/ort/*.cc src/api/*.cc src/ge/arguments.cc OPTIMISE -O2)
+# These run once for each shape.
+_op_sim_add_sources(op_sim ge src/ge/*.cc src/cann/*.cc EXCEPT "/arguments.cc$" OPTIMISE -O1)
+_op_sim_add_sources(op_sim tiling src/tiling/*.cc OPTIMISE -O1)
 target_include_directories(op_sim PUBLIC src)
 target_link_libraries(op_sim PUBLIC op_sim_headers Threads::Threads)
 # Without the first two, rounding and comparisons keep a loop scalar. Unaligned loops vary by a fifth.
@@ -35,25 +72,17 @@ set_source_files_properties(src/simd/register_based.cc
 
 _op_sim_precompile(op_sim ${standard_headers})
 # These choose their own instruction sets and floating-point rules, which the standard headers must follow.
-file(GLOB simd src/simd/*.cc)
 set_source_files_properties(${simd} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
-# These run once for each shape, and would take a third of an install's time at full optimisation.
-file(GLOB once src/cann/*.cc src/ge/*.cc src/tiling/*.cc src/api/describe.cc src/api/*_json.cc)
-list(FILTER once EXCLUDE REGEX "/arguments.cc$")
-set_source_files_properties(${once} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-
-file(GLOB sources CONFIGURE_DEPENDS guard/*.cc)
-add_library(op_sim_guard STATIC ${sources})
+add_library(op_sim_guard STATIC)
+_op_sim_add_sources(op_sim_guard guard guard/*.cc OPTIMISE -O1)
 target_link_libraries(op_sim_guard PRIVATE op_sim Threads::Threads ${CMAKE_DL_LIBS})
 
 # The runtime of a direct-launch program. No operator's library holds it, so it never meets the real ACL.
-file(GLOB sources CONFIGURE_DEPENDS aclrt/*.cc)
-add_library(op_sim_aclrt STATIC ${sources})
+add_library(op_sim_aclrt STATIC)
+_op_sim_add_sources(op_sim_aclrt aclrt aclrt/*.cc OPTIMISE -O1)
 target_include_directories(op_sim_aclrt PRIVATE aclrt/include guard)
 target_link_libraries(op_sim_aclrt PRIVATE op_sim_guard op_sim)
-target_compile_options(op_sim_aclrt PRIVATE $<$<CONFIG:Release>:-O1>)
-_op_sim_precompile(op_sim_aclrt ${standard_headers})
 
 add_library(op_sim_writer OBJECT tools/write_kernel_builds.cc)
 target_link_libraries(op_sim_writer PRIVATE op_sim)
@@ -85,7 +114,9 @@ target_link_options(op_sim_shared PRIVATE "LINKER:@${OP_SIM_DIR}/project/model_n
 # `<target>_host` and `<target>_kernels` hold the operator alone.
 function(op_sim_add_operator dir)
     cmake_parse_arguments(PARSE_ARGV 1 arg "USES_CUBE" "NAME;KERNEL;MAX_BUILDS" "HOST_SOURCES;GRAPH_SOURCES")
-    add_library(${arg_NAME}_host OBJECT ${arg_HOST_SOURCES} ${arg_GRAPH_SOURCES})
+    set(host ${arg_HOST_SOURCES} ${arg_GRAPH_SOURCES})
+    _op_sim_join(host ${arg_NAME}_host)
+    add_library(${arg_NAME}_host OBJECT ${host})
     target_compile_options(${arg_NAME}_host PRIVATE "SHELL:-include op_sim/host_prelude.h")
 
     # The kernel is built for each architecture and dtype of the OpDef, which only a running program can list.

@@ -105,12 +105,12 @@ bool IsAsleep(long threadId)
 
 std::atomic<bool> g_interrupted{false};
 uint64_t g_interrupting = 0;
-struct sigaction g_previous[SIGNAL_BITS];
+struct sigaction g_displaced[SIGNAL_BITS];
 
 void OnInterrupt(int signal, siginfo_t *info, void *context)
 {
     g_interrupted = true;
-    const struct sigaction &previous = g_previous[signal];
+    const struct sigaction &previous = g_displaced[signal];
     if ((previous.sa_flags & SA_SIGINFO) != 0) {
         previous.sa_sigaction(signal, info, context);
     } else if (previous.sa_handler == SIG_DFL) {
@@ -166,14 +166,14 @@ void InterruptOn(uint64_t signals)
         // A callback may have put a handler of its own in our place, and that one stays.
         if ((g_interrupting >> signal & 1) != 0 && sigaction(signal, nullptr, &current) == 0 &&
             current.sa_sigaction == OnInterrupt) {
-            sigaction(signal, &g_previous[signal], nullptr);
+            sigaction(signal, &g_displaced[signal], nullptr);
         }
     }
     g_interrupted = false;
     g_interrupting = signals;
     for (int signal = 1; signal < SIGNAL_BITS; ++signal) {
         if ((signals >> signal & 1) != 0) {
-            sigaction(signal, nullptr, &g_previous[signal]);
+            sigaction(signal, nullptr, &g_displaced[signal]);
             sigaction(signal, &action, nullptr);
         }
     }

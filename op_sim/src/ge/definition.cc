@@ -7,11 +7,6 @@
 
 namespace op_sim {
 namespace {
-[[noreturn]] void Refuse(const std::string &message)
-{
-    throw Error("parse", message);
-}
-
 std::string Spell(const Signature &signature)
 {
     const auto name = [](const auto &part) { return part.name; };
@@ -32,8 +27,9 @@ void ReadTilingStructs(const Registry &registry, Definition &definition)
         }
     }
     if (!registry.tilingStructs.empty() && !definition.tilingStruct) {
-        Refuse(Concat("REGISTER_TILING_DATA_CLASS names ", registry.tilingStructs.begin()->first,
-                      ", but the op type is ", definition.type, "; register a struct under exactly that name"));
+        RefuseDefinition(Concat("REGISTER_TILING_DATA_CLASS names ", registry.tilingStructs.begin()->first,
+                                ", but the op type is ", definition.type,
+                                "; register a struct under exactly that name"));
     }
 }
 
@@ -41,7 +37,7 @@ Definition ReadDefinition()
 {
     Registry &registry = GetRegistry();
     if (registry.definitions.size() != 1) {
-        Refuse(
+        RefuseDefinition(
             Concat("found ", registry.definitions.size(), " OP_ADD registrations, but a library holds one operator"));
     }
     Definition definition;
@@ -50,7 +46,7 @@ Definition ReadDefinition()
     definition.functions = registry.functions[type];
     ReadOpDef(makeOpDef(), definition);
     if (definition.signature.inputs.empty() && definition.signature.outputs.empty()) {
-        Refuse("the OpDef has no input and no output; declare its ports");
+        RefuseDefinition("the OpDef has no input and no output; declare its ports");
     }
     if (definition.signature.outputs.empty()) {
         definition.graphRefusals.push_back(
@@ -63,19 +59,19 @@ Definition ReadDefinition()
     if (registry.prototypes.count(type) != 0) {
         definition.prototype = registry.prototypes[type];
         if (Spell(*definition.prototype) != Spell(definition.signature)) {
-            Refuse(Concat("REG_OP has ", Spell(*definition.prototype), ", but the OpDef has ",
-                          Spell(definition.signature), "; give both the same names in the same order"));
+            RefuseDefinition(Concat("REG_OP has ", Spell(*definition.prototype), ", but the OpDef has ",
+                                    Spell(definition.signature), "; give both the same names in the same order"));
         }
     }
     ReadTilingStructs(registry, definition);
     if (definition.combinationsByUnit.empty()) {
-        Refuse(
+        RefuseDefinition(
             "AddConfig names no chip that is modelled; add ascend910b, ascend910_93, ascend310p, ascend310b or "
             "ascend950, with a kernel that is not a *_apt file");
     }
     const auto hasKernel = [&](const Chip &chip) { return !definition.Combinations(chip).empty(); };
     if (std::none_of(std::begin(CHIPS), std::end(CHIPS), hasKernel)) {
-        Refuse(
+        RefuseDefinition(
             "the OpDef has no combination of dtypes and formats that is modelled; add one of real numbers in "
             "FORMAT_ND");
     }
@@ -117,6 +113,11 @@ std::vector<Column> Definition::Columns(const Chip &chip) const
         }
     }
     return columns;
+}
+
+void RefuseDefinition(const std::string &message)
+{
+    throw Error("parse", message);
 }
 
 const Definition &GetDefinition()

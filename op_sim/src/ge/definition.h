@@ -53,4 +53,5 @@ struct Definition {
 
 // Throws an Error when the registrations do not make one consistent operator.
 const Definition &GetDefinition();
+[[noreturn]] void RefuseDefinition(const std::string &message);
 }  // namespace op_sim

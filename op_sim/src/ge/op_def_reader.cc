@@ -11,11 +11,6 @@ namespace op_sim {
 namespace {
 constexpr size_t MAX_COMBINATIONS = 100000;
 
-[[noreturn]] void Refuse(const std::string &message)
-{
-    throw Error("parse", message);
-}
-
 // A format that only names a dense tensor's axes. The others tile its data.
 bool IsLabel(ge::Format format)
 {
@@ -63,16 +58,17 @@ struct Access {
             const size_t dtypes = port.dtypesAreFree_ ? 0 : port.dtypes_.size();
             const size_t formats = port.formatsAreFree_ ? 0 : port.formats_.size();
             if (port.dtypes_.empty() && port.followed_.empty()) {
-                Refuse(Concat("port '", port.name_, "' has no dtypes; give it DataType, DataTypeList or Follow"));
+                RefuseDefinition(
+                    Concat("port '", port.name_, "' has no dtypes; give it DataType, DataTypeList or Follow"));
             }
             if (dtypes != 0 && formats != 0 && dtypes != formats) {
-                Refuse(Concat("port '", port.name_, "' lists ", dtypes, " dtypes but ", formats,
-                              " formats; give one format for each dtype"));
+                RefuseDefinition(Concat("port '", port.name_, "' lists ", dtypes, " dtypes but ", formats,
+                                        " formats; give one format for each dtype"));
             }
             const size_t own = std::max(dtypes, formats);
             if (own != 0 && first != nullptr && own != length) {
-                Refuse(Concat("the OpDef lists ", length, " dtypes for '", first->name_, "' but ", own, " for '",
-                              port.name_, "'; give every port one for each combination"));
+                RefuseDefinition(Concat("the OpDef lists ", length, " dtypes for '", first->name_, "' but ", own,
+                                        " for '", port.name_, "'; give every port one for each combination"));
             }
             if (own != 0 && first == nullptr) {
                 first = &port;
@@ -87,7 +83,8 @@ struct Access {
         const auto found =
             std::find_if(ports.begin(), ports.end(), [&](const auto &each) { return each.name_ == port.followed_; });
         if (found == ports.end()) {
-            Refuse(Concat("port '", port.name_, "' follows '", port.followed_, "', which is no port; name an input"));
+            RefuseDefinition(
+                Concat("port '", port.name_, "' follows '", port.followed_, "', which is no port; name an input"));
         }
         return static_cast<size_t>(found - ports.begin());
     }
@@ -142,8 +139,8 @@ struct Access {
                 return combinations;
             }
             if (count == MAX_COMBINATIONS) {
-                Refuse(Concat("the OpDef has over ", MAX_COMBINATIONS,
-                              " combinations of dtypes and formats; shorten its lists"));
+                RefuseDefinition(Concat("the OpDef has over ", MAX_COMBINATIONS,
+                                        " combinations of dtypes and formats; shorten its lists"));
             }
             combinations.push_back(std::move(combination));
         }

@@ -4,7 +4,6 @@
 
 namespace op_sim {
 namespace {
-constexpr uint32_t REPEAT_BLOCKS = REPEAT_BYTES / BLOCK_BYTES;
 constexpr uint32_t MAX_COPY_STRIDE = 4095;
 
 // Moves `count` elements between consecutive places, from `first` on, and the places that the offsets name.

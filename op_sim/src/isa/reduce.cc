@@ -6,7 +6,6 @@
 
 namespace op_sim {
 namespace {
-constexpr uint32_t REPEAT_BLOCKS = REPEAT_BYTES / BLOCK_BYTES;
 constexpr uint32_t FEW_REPEATS = 4;
 
 // How the sums of the repeats are added up.

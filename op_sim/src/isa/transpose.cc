@@ -3,7 +3,7 @@
 
 namespace op_sim {
 namespace {
-constexpr uint32_t ROWS = 16;
+constexpr uint32_t SIDE = 16;
 constexpr uint32_t MAX_SIDE = 4095;
 
 void Swap(Moves &moves, const Range &dst, const Range &source, uint64_t rows, uint64_t columns)
@@ -20,8 +20,8 @@ void RunTranspose(const VectorCall &vector)
 {
     const Call call(vector);
     Moves moves(call);
-    Swap(moves, call.Use(vector.dst, ROWS * ROWS), call.Use(vector.sources[0], ROWS * ROWS), ROWS, ROWS);
-    moves.Run(call.RepeatsFor(ROWS * ROWS), Effect::Moving());
+    Swap(moves, call.Use(vector.dst, SIDE * SIDE), call.Use(vector.sources[0], SIDE * SIDE), SIDE, SIDE);
+    moves.Run(call.RepeatsFor(SIDE * SIDE), Effect::Moving());
 }
 
 // CANN makes this form of TransDataTo5HD, so it has that call's dtypes and cost.
@@ -46,7 +46,7 @@ void RunTranspose(const VectorCall &vector, uint32_t batches, uint32_t channels,
     }
     const Range dst = call.Use(vector.dst, count);
     const Range source = call.Use(vector.sources[0], count);
-    const uint32_t tileBytes = (bytes == 1 ? 2 : 1) * ROWS * BLOCK_BYTES;
+    const uint32_t tileBytes = (bytes == 1 ? 2 : 1) * SIDE * BLOCK_BYTES;
     const Range scratch = call.Use(vector.sources[1], (channelsLast ? channels + 2 : 2 * channels + 1) * tileBytes);
     call.RequireApart(dst, source);
     call.RequireApart(scratch, source);
@@ -67,26 +67,26 @@ void RunTransData(const RowLists &lists, Dtype dtype, Site site)
         return;
     }
     const uint32_t bytes = Info(dtype).bytes;
-    const uint32_t perBlock = std::min(ROWS, BLOCK_BYTES / bytes);
+    const uint32_t perBlock = std::min(SIDE, BLOCK_BYTES / bytes);
     Moves moves(call);
     for (uint64_t repeat = 0; repeat < lists.repeats; ++repeat) {
         // The hardware adds the strides to a single repeat too.
         const uint64_t step = (lists.repeats == 1 ? 1 : repeat) * BLOCK_BYTES;
         const auto block = [&](const UbView &view, uint32_t stride, bool high) {
-            return call.UseAt({&view, dtype}, step * stride + (bytes == 1 && high ? ROWS : 0), perBlock);
+            return call.UseAt({&view, dtype}, step * stride + (bytes == 1 && high ? SIDE : 0), perBlock);
         };
-        Range sources[ROWS];
-        for (uint32_t row = 0; row < ROWS; ++row) {
+        Range sources[SIDE];
+        for (uint32_t row = 0; row < SIDE; ++row) {
             sources[row] = block(lists.source[row], lists.sourceStride, lists.sourceHighHalf);
         }
-        for (uint32_t row = 0; row < ROWS; ++row) {
+        for (uint32_t row = 0; row < SIDE; ++row) {
             const Range dst = block(lists.dst[row], lists.dstStride, lists.dstHighHalf);
             for (uint32_t i = 0, at = row * perBlock; i < perBlock; ++i, ++at) {
-                moves.Add(dst.Part(i, 1), sources[at % ROWS].Part(at / ROWS, 1));
+                moves.Add(dst.Part(i, 1), sources[at % SIDE].Part(at / SIDE, 1));
             }
         }
     }
-    moves.Run(lists.repeats * call.RepeatsFor(ROWS * perBlock), Effect::Moving());
+    moves.Run(lists.repeats * call.RepeatsFor(SIDE * perBlock), Effect::Moving());
 }
 }  // namespace device
 }  // namespace op_sim

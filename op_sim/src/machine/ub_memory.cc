@@ -13,7 +13,7 @@ constexpr uint64_t MIN_MIRROR_BYTES = 256;
 constexpr size_t MAX_MIRRORS = 16;
 
 template <typename T>
-bool Overlap(T aBegin, T aEnd, T bBegin, T bEnd)
+bool Intersect(T aBegin, T aEnd, T bBegin, T bEnd)
 {
     return aBegin < bEnd && bBegin < aEnd;
 }
@@ -94,7 +94,7 @@ void UbMemory::Forget(uint64_t begin, uint64_t end)
 {
     for (size_t i = mirrors_.size(); i-- > 0;) {
         Mirror &mirror = mirrors_[i];
-        if (!Overlap(begin, end, mirror.begin, mirror.end)) {
+        if (!Intersect(begin, end, mirror.begin, mirror.end)) {
             continue;
         }
         const Mirror before{mirror.begin, begin, mirror.source, mirror.constant};
@@ -127,7 +127,7 @@ void UbMemory::Materialise(Predicate wanted)
 const uint8_t *UbMemory::Read(uint64_t address, uint64_t bytes)
 {
     const uint64_t end = address + bytes;
-    if (Overlap(address, end, waitingBegin_, waitingEnd_)) {
+    if (Intersect(address, end, waitingBegin_, waitingEnd_)) {
         Flush();
     }
     for (const Mirror &mirror : mirrors_) {
@@ -135,7 +135,7 @@ const uint8_t *UbMemory::Read(uint64_t address, uint64_t bytes)
             return mirror.source + (address - mirror.begin);
         }
     }
-    Materialise([&](const Mirror &mirror) { return Overlap(address, end, mirror.begin, mirror.end); });
+    Materialise([&](const Mirror &mirror) { return Intersect(address, end, mirror.begin, mirror.end); });
     return bytes_ + address;
 }
 
@@ -149,7 +149,7 @@ uint8_t *UbMemory::Write(uint64_t address, uint64_t bytes)
 uint8_t *UbMemory::Modify(uint64_t address, uint64_t bytes)
 {
     Flush();
-    Materialise([&](const Mirror &mirror) { return Overlap(address, address + bytes, mirror.begin, mirror.end); });
+    Materialise([&](const Mirror &mirror) { return Intersect(address, address + bytes, mirror.begin, mirror.end); });
     return bytes_ + address;
 }
 
@@ -181,8 +181,8 @@ void UbMemory::Store(uint8_t *destination, uint64_t address, uint64_t bytes, boo
 {
     // An earlier result may be mirrored from the bytes that are about to change.
     Materialise([&](const Mirror &mirror) {
-        return Overlap<const uint8_t *>(destination, destination + bytes, mirror.source,
-                                        mirror.source + (mirror.end - mirror.begin));
+        return Intersect<const uint8_t *>(destination, destination + bytes, mirror.source,
+                                          mirror.source + (mirror.end - mirror.begin));
     });
     if (!waiting_.empty() && address == waitingBegin_ && address + bytes == waitingEnd_ &&
         mirrors_.size() < MAX_MIRRORS) {

@@ -8,6 +8,7 @@
 namespace op_sim {
 constexpr uint32_t BLOCK_BYTES = 32;
 constexpr uint32_t REPEAT_BYTES = 256;
+constexpr uint32_t REPEAT_BLOCKS = REPEAT_BYTES / BLOCK_BYTES;
 constexpr uint32_t MAX_UB_BYTES = 262144;
 
 // How architectures differ, apart from the dtypes in the instruction table. A new one has none until it names them.

@@ -48,7 +48,7 @@ FormatDims InFormat(const ge::Shape &shape, DataFormat format)
 }
 }  // namespace
 
-#define OP_SIM_DEFINE(Name)                                                                                           \
+#define OP_SIM_DEFINE_TRANSPOSE(Name)                                                                                 \
     void Get##Name##MaxMinTmpSize(OP_SIM_SHAPE, uint32_t transposeType, OP_SIM_SIZES)                                 \
     {                                                                                                                 \
         const uint32_t rows = transposeType == 1 || transposeType == 2 ? Dims<4>(srcShape, HEADS)[2] : 0;             \
@@ -59,8 +59,8 @@ FormatDims InFormat(const ge::Shape &shape, DataFormat format)
     {                                                                                                                 \
         tiling.Set(Plan(srcShape, typeSize, scratchBytes, transposeType));                                            \
     }
-OP_SIM_DEFINE(Transpose)
-OP_SIM_DEFINE(ConfusionTranspose)
+OP_SIM_DEFINE_TRANSPOSE(Transpose)
+OP_SIM_DEFINE_TRANSPOSE(ConfusionTranspose)
 
 void GetConfusionTransposeOnlyTilingInfo(const ge::Shape &srcShape, uint32_t scratchBytes, uint32_t typeSize,
                                          filled::ConfusionTransposeTiling tiling)

@@ -27,10 +27,10 @@ void Factors(High op, uint32_t typeSize, OP_SIM_FACTORS, const Architecture &arc
     {                                                              \
         Factors(High::Name, typeSize, maxLiveNodeCount, extraBuf); \
     }
-#define OP_SIM_DEFINE(Name) \
+#define OP_SIM_DEFINE_HELPERS(Name) \
     OP_SIM_SIZES_OF(Get##Name##MaxMinTmpSize, Name) OP_SIM_FACTORS_OF(Get##Name##TmpBufferFactorSize, Name)
 
-OP_SIM_USUAL_HELPERS(OP_SIM_DEFINE)
+OP_SIM_USUAL_HELPERS(OP_SIM_DEFINE_HELPERS)
 OP_SIM_SIZES_OF(GetClampMaxMinTmpSize, ClampMax)
 OP_SIM_SIZES_OF(GetSigmoidMaxMinTmpSize, Sigmoid)
 OP_SIM_SIZES_OF(GetSiluTmpSize, Silu)

@@ -36,7 +36,7 @@ int64_t Parts(int64_t size, int64_t part)
     return (size + part - 1) / part;
 }
 
-int64_t RoundUp(int64_t size, int64_t unit)
+int64_t Padded(int64_t size, int64_t unit)
 {
     return Parts(size, unit) * unit;
 }
@@ -142,7 +142,7 @@ private:
             return std::min<int64_t>(request_.single.*axis, size);
         }
         const int64_t wanted = std::max<int64_t>({Parts(size, parts), request_.least.*axis, request_.base.*axis});
-        const int64_t share = std::min(size, RoundUp(RoundUp(wanted, unit), std::max(request_.multiple.*axis, 1)));
+        const int64_t share = std::min(size, Padded(Padded(wanted, unit), std::max(request_.multiple.*axis, 1)));
         return request_.most.*axis > 0 && share > request_.most.*axis ? 0 : share;
     }
 
@@ -201,7 +201,7 @@ private:
     Block WantedBase(const Block &single) const
     {
         const auto side = [](int64_t fixed, int64_t usual, int64_t size, int64_t unit) {
-            return fixed > 0 ? fixed : std::min(usual, RoundUp(size, unit));
+            return fixed > 0 ? fixed : std::min(usual, Padded(size, unit));
         };
         return {side(request_.base.m, 128, single.m, unit_.m),
                 side(request_.base.n, InUb(request_.c.pos) ? 128 : 256, single.n, unit_.n),
@@ -212,12 +212,12 @@ private:
     {
         const matmul_tiling::PlatformInfo &room = request_.room;
         const MatmulRequest::Sizes &fixed = request_.base;
-        Require(fixed.m <= RoundUp(single.m, unit_.m) && fixed.n <= RoundUp(single.n, unit_.n),
+        Require(fixed.m <= Padded(single.m, unit_.m) && fixed.n <= Padded(single.n, unit_.n),
                 Concat("SetFixSplit asks for a block of ", fixed.m, " x ", fixed.n, ", but a core's share is only ",
                        single.m, " x ", single.n));
         Block base = WantedBase(single);
         const auto shrink = [](int64_t &side, int64_t fixedSide, int64_t unit) {
-            return fixedSide <= 0 && side > unit && (side = RoundUp(side / 2, unit)) != 0;
+            return fixedSide <= 0 && side > unit && (side = Padded(side / 2, unit)) != 0;
         };
         const auto shrinkM = [&] { return shrink(base.m, fixed.m, unit_.m); };
         const auto shrinkN = [&] { return shrink(base.n, fixed.n, unit_.n); };

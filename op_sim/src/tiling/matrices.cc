@@ -47,7 +47,7 @@ OP_SIM_THREE(DropOut, (const ge::Shape &srcShape, uint32_t, bool), scratch::Drop
 OP_SIM_THREE(AscendAntiQuant, (OP_SIM_ANTIQUANT_SHAPES),
              AntiQuant(srcShape, scaleShape, isTranspose, inputType, outputType))
 
-#define OP_SIM_DEFINE(Name)                                                                                       \
+#define OP_SIM_DEFINE_REDUCTION(Name)                                                                             \
     void Get##Name##MaxMinTmpSize(const ge::Shape &srcShape, ge::DataType dataType, ReducePattern pattern, bool,  \
                                   bool isReuseSource, OP_SIM_SIZES)                                               \
     {                                                                                                             \
@@ -56,7 +56,7 @@ OP_SIM_THREE(AscendAntiQuant, (OP_SIM_ANTIQUANT_SHAPES),
         Answer(scratch::Reduction(High::Name, rows, columns, bytes, pattern == ReducePattern::AR, isReuseSource), \
                maxValue, minValue);                                                                               \
     }
-OP_SIM_REDUCTION_HELPERS(OP_SIM_DEFINE)
+OP_SIM_REDUCTION_HELPERS(OP_SIM_DEFINE_REDUCTION)
 
 void GetSumMaxMinTmpSize(uint32_t n, uint32_t typeSize, bool, OP_SIM_SIZES)
 {

@@ -34,7 +34,7 @@ uint32_t FlashV2Bytes(uint32_t rows, uint32_t columns, uint32_t typeSize, uint32
 }
 }  // namespace
 
-#define OP_SIM_DEFINE(Name, options, floatsPerRow, option)                    \
+#define OP_SIM_DEFINE_SOFTMAX(Name, options, floatsPerRow, option)            \
     uint32_t Get##Name##MaxTmpSize(OP_SIM_SHAPE, OP_SIM_LIST options)         \
     {                                                                         \
         return Split(srcShape, typeSize, Detail::floatsPerRow, option).most;  \
@@ -44,10 +44,10 @@ uint32_t FlashV2Bytes(uint32_t rows, uint32_t columns, uint32_t typeSize, uint32
         return Split(srcShape, typeSize, Detail::floatsPerRow, option).least; \
     }
 #define OP_SIM_LIST(...) __VA_ARGS__
-OP_SIM_DEFINE(SoftMax, (bool), FlashRow, false)
-OP_SIM_DEFINE(LogSoftMax, (bool), FlashRow, false)
-OP_SIM_DEFINE(SoftMaxFlash, (bool isUpdate, bool), FlashRow, isUpdate)
-OP_SIM_DEFINE(SoftMaxGrad, (bool isFront, bool), GradRow, isFront)
+OP_SIM_DEFINE_SOFTMAX(SoftMax, (bool), FlashRow, false)
+OP_SIM_DEFINE_SOFTMAX(LogSoftMax, (bool), FlashRow, false)
+OP_SIM_DEFINE_SOFTMAX(SoftMaxFlash, (bool isUpdate, bool), FlashRow, isUpdate)
+OP_SIM_DEFINE_SOFTMAX(SoftMaxGrad, (bool isFront, bool), GradRow, isFront)
 
 void SoftMaxTilingFunc(OP_SIM_SHAPE, uint32_t scratchBytes, filled::SoftMaxTiling tiling)
 {
