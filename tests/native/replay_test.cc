@@ -51,7 +51,7 @@ private:
         const auto output = z_[Below(2) == 0 ? Below(7) * PART + at : Below(7 * PART) + at];
         const auto input = gm_.At<int32_t>(Below(2))[Below(PART) + turn * (count + Below(2))];
         const auto halves = [](const LocalTensor<int32_t> &tensor) { return tensor.ReinterpretCast<int16_t>(); };
-        switch (Below(16)) {
+        switch (Below(18)) {
             case 0:
             case 1: return DataCopy(dst, input, (count + BLOCK - 1) / BLOCK * BLOCK);
             case 2: {
@@ -97,6 +97,16 @@ private:
                 bytes.SetGlobalBuffer(reinterpret_cast<uint8_t *>(const_cast<int32_t *>(output.GetPhyAddr())));
                 return DataCopyPad(bytes, a.ReinterpretCast<uint8_t>(),
                                    DataCopyExtParams{2, count, 0, Below(3) * 4, 0});
+            }
+            case 13: return DataCopy(dst, apart, (count + BLOCK - 1) / BLOCK * BLOCK);
+            case 14: {  // a pattern, and a copy after it that may be out of step
+                const uint32_t period = 1 << Below(6);
+                for (uint32_t i = 0; i < 128; ++i) {
+                    spare.SetValue(i, static_cast<int32_t>(i % period * sizeof(int32_t)));
+                }
+                Gather(dst, apart, spare.ReinterpretCast<uint32_t>(), 0, 128);
+                DataCopy(dst[128], dst[Below(8) * BLOCK], 64);
+                return DataCopyPad(output, dst[Below(4) * BLOCK], DataCopyExtParams{1, 160 * 4, 0, 0, 0});
             }
             default:
                 Add(dst, a, b, lanes);

@@ -121,7 +121,8 @@ void Elementwise::ReportRuns(const Run *runs, size_t runCount, uint32_t repeats)
             flows.emplace_back(Dependence::LANES, RangeOf(*run, 0));
         }
     }
-    Report(flows, repeats == 0 ? RepeatsFor(runs->count) : repeats, {loop, call_.scalar, row.ReadsDst()});
+    Report(flows, repeats == 0 ? RepeatsFor(runs->count) : repeats,
+           {loop, call_.scalar, row.ReadsDst(), call_.op == Op::DataCopy});
 }
 
 void Elementwise::ComputeInPlace(const Run &run) const

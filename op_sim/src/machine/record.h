@@ -109,6 +109,7 @@ struct Effect {
     Loop loop = nullptr;  // gives each flow's dst from its sources
     uint64_t scalar = 0;
     bool readsDst = false;  // which is then the last source
+    bool copies = false;    // the loop gives its source unchanged
     // Each flow only moves bytes, and only those that the flows name steer it. One with no source repeats `scalar`, or
     // else the first element of the flow before it.
     bool moves = false;
@@ -117,7 +118,7 @@ struct Effect {
 
     static Effect Moving(uint64_t filler = 0, uint32_t bytes = 0, bool first = false)
     {
-        return {nullptr, filler, false, true, bytes, first};
+        return {nullptr, filler, false, false, true, bytes, first};
     }
 };
 

@@ -69,6 +69,9 @@ void Compute(const Effect &effect, const Stretch &stretch, Ub &ub)
         }
         return ub.Write(flow.dst.address, {{}, flow.dst.Bytes()});
     }
+    if (effect.copies && !stretch.repeats[0]) {
+        return ub.WriteAll(flow.dst.address, ub.Read(sources[0]));
+    }
     for (uint32_t i = 0; i < flow.sourceCount; ++i) {
         const Range &source = flow.sources[i];
         const uint64_t bytes = flow.dst.count * source.ElementBytes();

@@ -1,6 +1,5 @@
 // Follows a call that moves elements within UB.
 #include <algorithm>
-#include <utility>
 
 #include "replay/ub.h"
 
@@ -74,11 +73,6 @@ std::function<void()> FollowShuffle(const Flow &flow, Ub &ub)
         pieces = {{ub.values.Result({GatherLoop(width), 0, width, dst.Bytes(), {{table}, {offsets, sizeof(uint32_t)}}}),
                    dst.Bytes()}};
     }
-    return [&ub, dst, pieces] {
-        uint64_t address = dst.address;
-        for (const Piece &piece : pieces) {
-            ub.Write(std::exchange(address, address + piece.bytes), piece);
-        }
-    };
+    return [&ub, dst, pieces] { ub.WriteAll(dst.address, pieces); };
 }
 }  // namespace op_sim::replay

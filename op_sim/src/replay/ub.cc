@@ -23,11 +23,16 @@ Pieces Ub::Find(uint64_t address, uint64_t bytes) const
 
 Pieces Ub::Read(Pieces pieces) const
 {
+    size_t kept = 0;
     for (Piece &piece : pieces) {
         if (!piece.value.node) {
             piece.value = values.Constant(constants_ + piece.value.offset, piece.bytes);
         }
+        if (kept == 0 || !values.Join(pieces[kept - 1], piece)) {
+            pieces[kept++] = piece;
+        }
     }
+    pieces.resize(kept);
     return pieces;
 }
 
@@ -35,6 +40,14 @@ void Ub::Write(uint64_t address, const Piece &piece)
 {
     const Value origin = piece.value.node ? piece.value + -address : Value{};
     origins_.Update(address, address + piece.bytes, [&](Value &held) { held = origin; });
+}
+
+void Ub::WriteAll(uint64_t address, const Pieces &pieces)
+{
+    for (const Piece &piece : pieces) {
+        Write(address, piece);
+        address += piece.bytes;
+    }
 }
 
 bool IsConstant(const Pieces &pieces)

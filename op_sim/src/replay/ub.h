@@ -21,11 +21,12 @@ public:
     uint8_t *Constants(uint64_t address) const { return constants_ + address; }
     // A constant piece has no node, and its address as the offset.
     Pieces Find(uint64_t address, uint64_t bytes) const;
-    // Gives each constant piece a node.
+    // Gives each constant piece a node, and joins neighbours that repeat one pattern.
     Pieces Read(Pieces pieces) const;
     Value InMemory(uint64_t address, uint64_t bytes) const { return values.InMemory(Read(Find(address, bytes))); }
     // With no node, the bytes are those in `Constants`.
     void Write(uint64_t address, const Piece &piece);
+    void WriteAll(uint64_t address, const Pieces &pieces);
 
     Values &values;
 

@@ -94,6 +94,23 @@ Value Values::Repeated(const Value &pattern, uint64_t patternBytes, uint64_t byt
     return Result({Repeat, patternBytes, 1, bytes, {{pattern}}});
 }
 
+bool Values::Join(Piece &piece, const Piece &next)
+{
+    const Node &first = *piece.value.node;
+    const Node &second = *next.value.node;
+    if (first.loop != Repeat || second.loop != Repeat || first.scalar != second.scalar ||
+        !(first.sources[0].value == second.sources[0].value)) {
+        return false;
+    }
+    const uint64_t phase = static_cast<uint64_t>(piece.value.offset) % first.scalar;
+    if ((phase + piece.bytes) % first.scalar != static_cast<uint64_t>(next.value.offset) % first.scalar) {
+        return false;
+    }
+    piece.bytes += next.bytes;
+    piece.value = Repeated(first.sources[0].value, first.scalar, phase + piece.bytes) + phase;
+    return true;
+}
+
 Value Values::Scratch(uint64_t bytes)
 {
     uint64_t size = CACHE_LINE_BYTES;
@@ -189,6 +206,12 @@ Operand Values::Lower(const Value &value, uint32_t pace, Draft &draft)
     for (size_t i = 0; i < std::size(sources); ++i) {
         if (const Source &source = node.sources[i]; source.value.node) {
             sources[i] = Lower(source.value + offset / node.width * source.width, elements * source.width, draft);
+        }
+    }
+    for (const Step &fill : draft.sweep.fills) {
+        if (repeats && fill.scalar == node.scalar && fill.elements == elements &&
+            fill.operands[1].area == sources[0].area && fill.operands[1].offset == sources[0].offset) {
+            return draft.lowered[key] = fill.operands[0];
         }
     }
     const Operand dst = draft.NewSlot(pace);

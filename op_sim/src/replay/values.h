@@ -52,6 +52,8 @@ public:
     Value Result(Node call);
     // The pattern lies in memory, and its length is a power of two, up to a unit.
     Value Repeated(const Value &pattern, uint64_t patternBytes, uint64_t bytes);
+    // Lengthens a piece by the next, if both repeat one pattern in step.
+    bool Join(Piece &piece, const Piece &next);
     // The same bytes, one after another in memory.
     Value InMemory(const std::vector<Piece> &pieces);
 

@@ -15,6 +15,7 @@ constexpr uint64_t CACHE_LINE_BYTES = 64;
 inline void Prefetch(const uint8_t *source, uint64_t bytes)
 {
     constexpr uintptr_t ahead = 4096;
+    asm volatile("");  // GCC drops calls of a function that only prefetches
     for (uint64_t i = 0; i < bytes; i += CACHE_LINE_BYTES) {
         __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(source) + ahead + i));
     }
