@@ -19,7 +19,7 @@ wheel: $(VENV)/.wheel-tools
 	PATH="$(abspath $(VENV))/bin:$$PATH" auditwheel repair --wheel-dir "$(DIST)" build/wheel/*.whl
 
 test: $(VENV)/.test-tools
-	$(VENV)/bin/pytest -n auto $(PYTEST_FLAGS)
+	$(VENV)/bin/pytest -n auto --dist worksteal $(PYTEST_FLAGS)
 
 test-native: $(VENV)/.installed
 	$(VENV)/bin/cmake -S . -B build/native -DADDCUSTOM_NATIVE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug >/dev/null
