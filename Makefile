@@ -5,6 +5,7 @@ SOURCES := pyproject.toml CMakeLists.txt \
 	$(shell find op_proto op_host op_kernel op_sim ge_plugin/framework -type f)
 
 CPP = git ls-files -z --cached --others --exclude-standard '*.h' '*.cc' '*.cpp' '*.inc'
+HAS_TORCH = $(VENV)/bin/python -c 'import torch' 2>/dev/null
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
 .PHONY: demo wheel test test-native test-aarch64 test-npu lint format docs bench clean
@@ -44,7 +45,7 @@ lint: $(VENV)/.lint-tools $(VENV)/.installed
 	$(VENV)/bin/ruff format --check .
 	$(CPP) | xargs -0 $(VENV)/bin/clang-format --dry-run --Werror
 	$(VENV)/bin/lint-imports --no-cache
-	@if $(VENV)/bin/python -c 'import torch' 2>/dev/null; then $(VENV)/bin/mypy; \
+	@if $(HAS_TORCH); then $(VENV)/bin/mypy; \
 	else echo "Types are not checked, because mypy needs PyTorch: $(VENV)/bin/pip install torch"; fi
 
 format: $(VENV)/.lint-tools
@@ -63,9 +64,11 @@ bench: $(VENV)/.test-tools
 	$(VENV)/bin/cmake -S . -B build/bench >/dev/null
 	$(VENV)/bin/cmake --build build/bench --target add_tuning --parallel 2 >/dev/null
 	build/bench/add_tuning
-	for name in npu_counts npu_dtypes npu_call fused_counts cpu_throughput cpu_scaling edit_loop pypto_calls cube_time peak_memory minilm_time; do \
+	for name in npu_counts npu_dtypes fused_counts cpu_throughput cpu_scaling edit_loop pypto_calls cube_time peak_memory minilm_time; do \
 		$(VENV)/bin/python benchmarks/$$name.py || exit 1; \
 	done
+	@if $(HAS_TORCH); then $(VENV)/bin/python benchmarks/npu_call.py; \
+	else echo "A call from PyTorch is not timed. For that: $(VENV)/bin/pip install torch"; fi
 
 clean:
 	rm -rf $(VENV) build dist compile_commands.json
