@@ -31,6 +31,7 @@ void ElementwiseHalf(void *dst, const void *a, const void *b, uint64_t scalar, s
     const auto *second = static_cast<const Half *>(HasTwoTensors(op) ? b : a);
     const float value = FromBits<Half>(scalar);
     size_t i = 0;
+#pragma GCC unroll 4
     for (; i + HALF_GROUP <= count; i += HALF_GROUP) {
         HalfGroup<op, saturate>(out + i, first + i, second + i, value);
     }
