@@ -87,6 +87,8 @@ std::deque<Case> Cases()
     cases.emplace_back("910B4", Dtype::UINT8, Shape{700, 7}, Shape{700, 1});
     cases.emplace_back("910B4", Dtype::FLOAT32, Shape{3, 130, 77}, Shape{3, 1, 77});
     cases.emplace_back("910B4", Dtype::FLOAT16, Shape{9, 12, 16, 16}, Shape{9, 1, 1, 16});
+    cases.emplace_back("910B4", Dtype::UINT8, Shape{30000}, Shape{30000});
+    cases.emplace_back("910B4", Dtype::FLOAT16, Shape{3, 30, 293}, Shape{3, 1, 293});  // each chunk has its own table
     return cases;
 }
 
