@@ -19,7 +19,9 @@ wheel: $(VENV)/.wheel-tools
 	$(VENV)/bin/python -m build --outdir build/wheel
 	PATH="$(abspath $(VENV))/bin:$$PATH" auditwheel repair --wheel-dir "$(DIST)" build/wheel/*.whl
 
+# Where PYTHONDONTWRITEBYTECODE is set, each of the tests' processes would compile an editable package anew.
 test: $(VENV)/.test-tools
+	$(if $(WHEEL),,$(VENV)/bin/python -m compileall -q ge_plugin onnx_export)
 	$(VENV)/bin/pytest -n auto --dist worksteal $(PYTEST_FLAGS)
 
 test-native: $(VENV)/.installed
