@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import MIXED
 
 from ge_plugin.base.errors import ToolError
 from ge_plugin.cann.package import build_package
@@ -103,7 +104,8 @@ def test_packaged_kernel_source_is_complete(vendor):
 
 @pytest.mark.parametrize(("soc", "unit"), [*zip(SOCS, UNITS, strict=True)])
 def test_each_chip_gets_a_kernel_for_each_dtype(vendor, soc, unit):
-    assert len(list(vendor.glob(f"{TBE}/kernel/{unit}/**/*.o"))) == len(supported_dtypes(soc))
+    kernels = list(vendor.glob(f"{TBE}/kernel/{unit}/**/*.o"))
+    assert len(kernels) == len(supported_dtypes(soc)) + len(MIXED)
     assert (vendor / TBE / f"kernel/config/{unit}/binary_info_config.json").is_file()
 
 
