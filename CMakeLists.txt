@@ -8,6 +8,8 @@ if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
 endif()
 add_compile_options(-Wall -Wextra -Wshadow)
+# GCC then seldom stops to collect its garbage, which saves a tenth of the time for a fifth more memory.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${ADDCUSTOM_WERROR})
 
 add_subdirectory(op_sim)
@@ -15,9 +17,6 @@ file(GLOB host CONFIGURE_DEPENDS op_host/*.cpp)
 file(GLOB graph CONFIGURE_DEPENDS op_proto/*.cc ge_plugin/framework/*.cc)
 op_sim_add_operator("${PROJECT_SOURCE_DIR}" NAME add_custom MAX_BUILDS 72
     KERNEL "${PROJECT_SOURCE_DIR}/op_kernel/add_custom.cpp" HOST_SOURCES ${host} GRAPH_SOURCES ${graph})
-# -O3 takes half as long again to build.
-target_compile_options(add_custom_host PRIVATE $<$<CONFIG:Release>:-O2>)
-target_compile_options(add_custom_kernels PRIVATE $<$<CONFIG:Release>:-O2>)
 
 install(TARGETS add_custom op_sim op_sim_aclrt op_sim_guard op_sim_shared
     LIBRARY DESTINATION ge_plugin/lib ARCHIVE DESTINATION ge_plugin/lib)

@@ -18,80 +18,81 @@ target_compile_options(op_sim_headers INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-
 # Clang may refuse one that was built at another level of optimisation.
 function(_op_sim_precompile target)
     if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-        target_precompile_headers(${target} PRIVATE ${ARGN})
+        get_property(owner GLOBAL PROPERTY "precompiles ${ARGN}")
+        if(owner)
+            target_precompile_headers(${target} REUSE_FROM ${owner})
+        else()
+            target_precompile_headers(${target} PRIVATE ${ARGN})
+            set_property(GLOBAL PROPERTY "precompiles ${ARGN}" ${target})
+        endif()
     endif()
 endfunction()
 
-# Replaces a list of sources by one that includes them all, so that they share the library's templates. That saves
-# over a third of their time, but a cache and an editor need them apart. Their private names must not clash.
-function(_op_sim_join list name)
+# Compiles a target's sources as one, so that they share the library's templates. That saves over a third of their
+# time, but a cache and an editor need them apart. Their private names must not clash.
+function(_op_sim_join target)
     if(NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT CMAKE_EXPORT_COMPILE_COMMANDS)
-        list(TRANSFORM ${list} REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
-        list(JOIN lines "" lines)
-        set(joined "${CMAKE_CURRENT_BINARY_DIR}/joined/${name}.cc")
-        file(CONFIGURE OUTPUT "${joined}" CONTENT "@lines@" @ONLY)
-        set(${list} "${joined}" PARENT_SCOPE)
+        set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     endif()
 endfunction()
 
-# Adds the sources that match some patterns to a target, joined.
-function(_op_sim_add_sources target name)
-    cmake_parse_arguments(PARSE_ARGV 2 arg "" "OPTIMISE;EXCEPT" "")
+add_library(op_sim_internals INTERFACE)
+target_include_directories(op_sim_internals INTERFACE src)
+target_link_libraries(op_sim_internals INTERFACE op_sim_headers Threads::Threads)
+
+# The model's symbols are visible to the modules of an operator, yet two copies of it in a process share nothing.
+add_compile_options(-fno-semantic-interposition $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+
+# Adds the sources that match some patterns to a library, as `<library>_<name>`.
+function(_op_sim_add_part library name optimisation)
+    cmake_parse_arguments(PARSE_ARGV 3 arg "" "EXCEPT" "")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_UNPARSED_ARGUMENTS})
     if(arg_EXCEPT)
         list(FILTER sources EXCLUDE REGEX "${arg_EXCEPT}")
     endif()
-    _op_sim_join(sources ${name})
-    target_sources(${target} PRIVATE ${sources})
-    if(arg_OPTIMISE)
-        set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${arg_OPTIMISE}>)
-    endif()
+    set(part ${library}_${name})
+    add_library(${part} OBJECT ${sources})
+    target_link_libraries(${part} PRIVATE op_sim_internals)
+    target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:${optimisation}>)
+    target_sources(${library} PRIVATE $<TARGET_OBJECTS:${part}>)
+    _op_sim_join(${part})
+    _op_sim_precompile(${part} "${OP_SIM_DIR}/include/op_sim/host_std.h" <array> <atomic> <cmath> <mutex> <numeric>)
 endfunction()
 
-set(standard_headers "${OP_SIM_DIR}/include/op_sim/host_std.h" <array> <atomic> <cmath> <mutex> <numeric>)
-
+# These choose their own instruction sets and floating-point rules, so they can share no compiled header.
 file(GLOB simd CONFIGURE_DEPENDS src/simd/*.cc)
 add_library(op_sim STATIC ${simd})
-_op_sim_add_sources(op_sim isa src/isa/*.cc)
-_op_sim_add_sources(op_sim machine src/machine/*.cc src/model/*.cc)
-_op_sim_add_sources(op_sim high src/high/*.cc)
-_op_sim_add_sources(op_sim matmul src/matmul/*.cc OPTIMISE -O2)
-_op_sim_add_sources(op_sim monitors src/check/*.cc src/profile/*.cc OPTIMISE -O2)
-_op_sim_add_sources(op_sim replay src/replay/*.cc src/launch/*.cc OPTIMISE -O2)
-_op_sim_add_sources(op_sim entries src/ort/*.cc src/api/*.cc src/ge/arguments.cc OPTIMISE -O2)
-# These run once for each shape.
-_op_sim_add_sources(op_sim ge src/ge/*.cc src/cann/*.cc EXCEPT "/arguments.cc$" OPTIMISE -O1)
-_op_sim_add_sources(op_sim tiling src/tiling/*.cc OPTIMISE -O1)
-target_include_directories(op_sim PUBLIC src)
-target_link_libraries(op_sim PUBLIC op_sim_headers Threads::Threads)
+target_link_libraries(op_sim PUBLIC op_sim_internals)
 # Without the first two, rounding and comparisons keep a loop scalar. Unaligned loops vary by a fifth.
 set_source_files_properties(src/simd/loops_avx2.cc src/simd/loops_avx512.cc src/simd/loops_baseline.cc
     PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-falign-loops=64")
 set_source_files_properties(src/simd/register_based.cc
     PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-fwrapv")
 
-_op_sim_precompile(op_sim ${standard_headers})
-# These choose their own instruction sets and floating-point rules, which the standard headers must follow.
-set_source_files_properties(${simd} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+_op_sim_add_part(op_sim isa -O3 src/isa/*.cc)
+_op_sim_add_part(op_sim machine -O3 src/machine/*.cc src/model/*.cc)
+_op_sim_add_part(op_sim high -O3 src/high/*.cc)
+_op_sim_add_part(op_sim matmul -O2 src/matmul/*.cc)
+_op_sim_add_part(op_sim monitors -O2 src/check/*.cc src/profile/*.cc)
+_op_sim_add_part(op_sim replay -O2 src/replay/*.cc src/launch/*.cc)
+_op_sim_add_part(op_sim entries -O2 src/ort/*.cc src/api/*.cc src/ge/arguments.cc)
+# These run once for each shape.
+_op_sim_add_part(op_sim ge -Og src/ge/*.cc src/cann/*.cc EXCEPT "/arguments.cc$")
+_op_sim_add_part(op_sim tiling -Og src/tiling/*.cc)
 
 add_library(op_sim_guard STATIC)
-_op_sim_add_sources(op_sim_guard guard guard/*.cc OPTIMISE -O1)
-target_link_libraries(op_sim_guard PRIVATE op_sim Threads::Threads ${CMAKE_DL_LIBS})
+_op_sim_add_part(op_sim_guard all -O1 guard/*.cc)
+target_link_libraries(op_sim_guard PRIVATE op_sim ${CMAKE_DL_LIBS})
 
 # The runtime of a direct-launch program. No operator's library holds it, so it never meets the real ACL.
 add_library(op_sim_aclrt STATIC)
-_op_sim_add_sources(op_sim_aclrt aclrt aclrt/*.cc OPTIMISE -O1)
-target_include_directories(op_sim_aclrt PRIVATE aclrt/include guard)
+_op_sim_add_part(op_sim_aclrt all -O1 aclrt/*.cc)
+target_include_directories(op_sim_aclrt_all PRIVATE aclrt/include guard)
 target_link_libraries(op_sim_aclrt PRIVATE op_sim_guard op_sim)
 
 add_library(op_sim_writer OBJECT tools/write_kernel_builds.cc)
 target_link_libraries(op_sim_writer PRIVATE op_sim)
 target_compile_options(op_sim_writer PRIVATE -O0)
-
-# The model's symbols are visible to the modules of an operator, yet two copies of it in a process share nothing.
-foreach(target op_sim op_sim_guard)
-    target_compile_options(${target} PRIVATE -fno-semantic-interposition $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
-endforeach()
 
 function(_op_sim_add_module target)
     add_library(${target} MODULE ${ARGN})
@@ -102,7 +103,7 @@ function(_op_sim_add_module target)
 endfunction()
 
 # The guarded model with no operator. Its name makes a module bind to the copy in the module's own folder.
-_op_sim_add_module(op_sim_shared $<TARGET_OBJECTS:op_sim_guard>)
+_op_sim_add_module(op_sim_shared $<TARGET_OBJECTS:op_sim_guard_all>)
 set_target_properties(op_sim_shared PROPERTIES OUTPUT_NAME op_sim)
 target_link_libraries(op_sim_shared PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(op_sim_shared PRIVATE "LINKER:@${OP_SIM_DIR}/project/model_name.flags")
@@ -114,9 +115,8 @@ target_link_options(op_sim_shared PRIVATE "LINKER:@${OP_SIM_DIR}/project/model_n
 # `<target>_host` and `<target>_kernels` hold the operator alone.
 function(op_sim_add_operator dir)
     cmake_parse_arguments(PARSE_ARGV 1 arg "USES_CUBE" "NAME;KERNEL;MAX_BUILDS" "HOST_SOURCES;GRAPH_SOURCES")
-    set(host ${arg_HOST_SOURCES} ${arg_GRAPH_SOURCES})
-    _op_sim_join(host ${arg_NAME}_host)
-    add_library(${arg_NAME}_host OBJECT ${host})
+    add_library(${arg_NAME}_host OBJECT ${arg_HOST_SOURCES} ${arg_GRAPH_SOURCES})
+    _op_sim_join(${arg_NAME}_host)
     target_compile_options(${arg_NAME}_host PRIVATE "SHELL:-include op_sim/host_prelude.h")
 
     # The kernel is built for each architecture and dtype of the OpDef, which only a running program can list.
@@ -140,7 +140,8 @@ function(op_sim_add_operator dir)
     target_link_options(${arg_NAME} PRIVATE "LINKER:--version-script=${OP_SIM_DIR}/project/exports.map")
     foreach(part ${arg_NAME}_host ${arg_NAME}_kernels)
         target_link_libraries(${part} PRIVATE op_sim_headers)
-        target_compile_options(${part} PRIVATE -fvisibility=hidden)
+        # As for a user's operator. The time goes in the model's loops, not in this code.
+        target_compile_options(${part} PRIVATE -fvisibility=hidden $<$<CONFIG:Release>:-O1>)
         target_include_directories(${part} AFTER PRIVATE
             "${OP_SIM_DIR}/include" "${dir}/op_kernel" "${dir}/op_host" "${dir}")
         target_link_libraries(${arg_NAME} PRIVATE ${part})

@@ -1,8 +1,5 @@
 # Builds each project here as AddCustom is built, so that using it needs no compiler.
 
-# As for a user's operator. The time goes in the model's loops, not in this code.
-add_compile_options($<$<CONFIG:Release>:-O1>)
-
 file(GLOB kernels CONFIGURE_DEPENDS */op_kernel/*_custom.cpp)
 foreach(kernel ${kernels})
     cmake_path(GET kernel STEM name)

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "machine/launch.h"
+#include "model/scratch.h"
 
 namespace op_sim::aclrt {
 namespace {
@@ -14,11 +15,6 @@ constexpr uint64_t ALIGNMENT = 64;
 constexpr uint64_t FENCE_BYTES = uint64_t{1} << 30;
 constexpr uint64_t MAX_BYTES = uint64_t{128} << 30;  // more than any chip has
 constexpr size_t MAX_FREED = 4096;
-
-uint64_t RoundUp(uint64_t bytes, uint64_t unit)
-{
-    return (bytes + unit - 1) / unit * unit;
-}
 
 // Programs free memory from the destructors of their globals, so this outlives them.
 struct Heap {

@@ -24,7 +24,7 @@ inline void HalfGroup(Half *dst, const Half *a, const Half *b, float scalar)
 
 // The same as Elementwise, with the CPU's own conversions.
 template <Op op, bool saturate>
-void ElementwiseHalf(void *dst, const void *a, const void *b, uint64_t scalar, size_t count)
+[[gnu::noinline]] void ElementwiseHalf(void *dst, const void *a, const void *b, uint64_t scalar, size_t count)
 {
     auto *out = static_cast<Half *>(dst);
     const auto *first = static_cast<const Half *>(a);
@@ -39,7 +39,7 @@ void ElementwiseHalf(void *dst, const void *a, const void *b, uint64_t scalar, s
         Half tail[2][HALF_GROUP] = {};
         std::memcpy(tail[0], first + i, (count - i) * sizeof(Half));
         std::memcpy(tail[1], second + i, (count - i) * sizeof(Half));
-        HalfGroup<op, saturate>(tail[0], tail[0], tail[1], value);
+        ElementwiseHalf<op, saturate>(tail[0], tail[0], tail[1], scalar, HALF_GROUP);
         std::memcpy(out + i, tail[0], (count - i) * sizeof(Half));
     }
 }

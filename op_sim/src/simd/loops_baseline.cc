@@ -31,14 +31,15 @@ void NarrowGroup(const float *floats, Half *halves)
     vst1q_u8(reinterpret_cast<uint8_t *>(halves), vreinterpretq_u8_f16(group));
 }
 #else
-void WidenGroup(const Half *halves, float *floats)
+// A copy of these in each loop would be a third of this file's time to compile.
+[[gnu::noinline]] void WidenGroup(const Half *halves, float *floats)
 {
     for (size_t i = 0; i < HALF_GROUP; ++i) {
         floats[i] = ElementAt<Half>(halves, i);
     }
 }
 
-void NarrowGroup(const float *floats, Half *halves)
+[[gnu::noinline]] void NarrowGroup(const float *floats, Half *halves)
 {
     for (size_t i = 0; i < HALF_GROUP; ++i) {
         SetElement<Half>(halves, i, floats[i]);
