@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/scratch.h"
 #include "simd/streaming.h"
 
 namespace op_sim::replay {
@@ -27,6 +28,7 @@ public:
 
     void Play(const Sweep &sweep)
     {
+        const uint64_t share = RoundUp(sweep.blockBytes / sweep.steps.size(), UNIT_BYTES);
         for (row_ = 0; row_ < static_cast<int64_t>(sweep.rows); ++row_) {
             for (const Step &fill : sweep.fills) {
                 if (row_ == 0 || fill.operands[1].pitch != 0) {
@@ -38,11 +40,14 @@ public:
             const uint64_t streamed = sweep.streams && result % CACHE_LINE_BYTES == 0 ? Stream(sweep) : 0;
             for (uint64_t done = streamed; done < sweep.bytes; done += sweep.blockBytes) {
                 const uint64_t bytes = std::min(sweep.blockBytes, sweep.bytes - done);
-                // Memory would rest while steps work on slots, so each asks for one walk's later bytes.
-                auto walk = sweep.walks.begin();
+                // Memory would rest while steps work on slots, so each asks for a share of the walks' later bytes.
+                uint64_t fetched = 0;
                 for (const Step &step : sweep.steps) {
-                    if (&step != sweep.steps.data() && walk != sweep.walks.end()) {
-                        Fetch(*walk++, done, bytes);
+                    if (sweep.steps.size() > 1 && fetched < bytes) {
+                        for (const Operand &walk : sweep.walks) {
+                            Fetch(walk, done + fetched, share);
+                        }
+                        fetched += share;
                     }
                     Run(step, At(step.operands[0], done), done, bytes);
                 }
