@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 import time
 
 import numpy as np
@@ -15,6 +16,21 @@ import ge_plugin
 import onnx_export
 
 SHAPES = ((1, 16), (1, 77), (1, 128), (8, 128))
+PAIRS = 7  # where a session's weights happen to lie moves its time by up to 2 %
+
+
+def time_rewritten(
+    original: onnx.ModelProto, rewritten: onnx.ModelProto, threads: int
+) -> list[float]:
+    """The ratio of two new sessions' times, for each shape."""
+    sessions = [open_session(model, threads) for model in (original, rewritten)]
+    ratios = []
+    for batch, length in SHAPES:
+        feeds = {each.name: np.ones((batch, length), np.int64) for each in sessions[0].get_inputs()}
+        runs = [lambda s=s, f=feeds: s.run(None, f) for s in sessions]
+        peer, ours = median_seconds(runs, max(7, 1600 // (batch * length)))
+        ratios.append(ours / peer)
+    return ratios
 
 
 def time_fused(original: onnx.ModelProto) -> Table:
@@ -46,13 +62,9 @@ def main() -> None:
     headers = (f"{batch} x {length}" for batch, length in SHAPES)
     table = Table("threads", *headers, title="Rewritten MiniLM's time, original = 1")
     for threads in (1, 2):
-        sessions = [open_session(model, threads) for model in (original, rewritten)]
-        row = []
-        for shape in SHAPES:
-            feeds = {each.name: np.ones(shape, np.int64) for each in sessions[0].get_inputs()}
-            peer, ours = median_seconds([lambda s=s, f=feeds: s.run(None, f) for s in sessions], 41)
-            row.append(f"{ours / peer:.2f}")
-        table.add_row(str(threads), *row)
+        pairs = (time_rewritten(original, rewritten, threads) for _ in range(PAIRS))
+        medians = map(statistics.median, zip(*pairs, strict=True))
+        table.add_row(str(threads), *(f"{ratio:.2f}" for ratio in medians))
     Console().print(table)
     Console().print(time_fused(original))
 

@@ -13,7 +13,8 @@ public:
     TextPart(const char *part) : part_(part), append_(AppendChars) {}
     template <typename T, typename = std::enable_if_t<!std::is_convertible_v<T, const char *>>>
     TextPart(const T &part) : part_(&part), append_(Append<T>)
-    {}
+    {
+    }
 
     static std::string Concat(std::initializer_list<TextPart> parts);
 

@@ -40,6 +40,28 @@ void DeclareShapes(const std::string &text, const OpSimNode &node, OpSimTensor *
     }
 }
 
+// Before 1.24, ONNX Runtime gives only a copy of a shape, which `storage` then holds.
+OpSimTensor ReadInput(const Api &api, const Value *value, int32_t type, std::vector<int64_t> &storage)
+{
+    const int64_t *dims = nullptr;
+    size_t rank = 0;
+    if (api.version >= SHAPE_REFERENCE_VERSION) {
+        Check(api, api.GetTensorElementTypeAndShapeDataReference(value, &type, &dims, &rank));
+    } else {
+        TensorInfo *info = nullptr;
+        Check(api, api.GetTensorTypeAndShape(value, &info));
+        const auto release = [&](TensorInfo *owned) { api.ReleaseTensorTypeAndShapeInfo(owned); };
+        const std::unique_ptr<TensorInfo, decltype(release)> owner(info, release);
+        Check(api, api.GetDimensionsCount(info, &rank));
+        storage.resize(rank);
+        Check(api, api.GetDimensions(info, storage.data(), rank));
+        dims = storage.data();
+    }
+    void *data = nullptr;
+    Check(api, api.GetTensorMutableData(const_cast<Value *>(value), &data));
+    return {type, static_cast<int32_t>(rank), dims, nullptr, nullptr, data};
+}
+
 // The build that a node needs, where its dtypes alone decide that.
 std::optional<KernelBuild> OnlyBuild(const NodeTypes &types, const Chip &chip)
 {
@@ -111,17 +133,8 @@ void NodeKernel::Compute(KernelContext *context, Frame &frame)
             continue;
         }
         const Value *value = nullptr;
-        TensorInfo *info = nullptr;
-        size_t rank = 0;
         Check(api, api.KernelContext_GetInput(context, place++, &value));
-        Check(api, api.GetTensorTypeAndShape(value, &info));
-        const auto release = [this](TensorInfo *owned) { api.ReleaseTensorTypeAndShapeInfo(owned); };
-        const std::unique_ptr<TensorInfo, decltype(release)> owner(info, release);
-        Check(api, api.GetDimensionsCount(info, &rank));
-        dims[i].resize(rank);
-        Check(api, api.GetDimensions(info, dims[i].data(), rank));
-        tensors[i] = {types_.inputs[i], static_cast<int32_t>(rank), dims[i].data(), nullptr, nullptr, nullptr};
-        Check(api, api.GetTensorMutableData(const_cast<Value *>(value), &tensors[i].data));
+        tensors[i] = ReadInput(api, value, types_.inputs[i], dims[i]);
     }
     OpSimTensor *outputs = tensors.data() + inputCount;
     const OpSimNode node{name_.c_str(),        origin_.c_str(), attributes_ ? attributes_->c_str() : nullptr,

@@ -7,6 +7,7 @@
 
 namespace op_sim::ort {
 constexpr uint32_t API_VERSION = 20;
+constexpr uint32_t SHAPE_REFERENCE_VERSION = 24;  // brings the last function below
 constexpr int FAIL = 1;
 
 struct Status;
@@ -36,7 +37,8 @@ struct CustomOp;
     F(99, void, ReleaseTensorTypeAndShapeInfo, TensorInfo *) \
     F(238, Status *, GetSessionConfigEntry, const SessionOptions *, const char *, char *, size_t *) \
     F(244, Status *, KernelInfo_GetNodeName, const KernelInfo *, char *, size_t *) \
-    F(274, Status *, KernelContext_ParallelFor, const KernelContext *, void (*)(void *, size_t), size_t, size_t, void *)
+    F(274, Status *, KernelContext_ParallelFor, const KernelContext *, void (*)(void *, size_t), size_t, size_t, void *) \
+    F(414, Status *, GetTensorElementTypeAndShapeDataReference, const Value *, int *, const int64_t **, size_t *)
 // clang-format on
 
 struct Api {
@@ -50,6 +52,7 @@ struct Api {
 #undef OP_SIM_ORT_METHOD
 
     void *const *table;
+    uint32_t version = API_VERSION;  // the newest that the table serves
 };
 
 struct ApiBase {

@@ -1,5 +1,6 @@
 // Makes the library's operator known to ONNX Runtime, as one typed op for each dtype of its OpDef.
 #include <climits>
+#include <cstdio>
 #include <deque>
 #include <set>
 
@@ -160,7 +161,9 @@ void Register(const Api &api, SessionOptions *session)
 
 OP_SIM_EXPORT Status *RegisterCustomOps(SessionOptions *session, const ApiBase *base)
 {
-    const Api api{base->GetApi(API_VERSION)};
+    Api api{base->GetApi(API_VERSION)};
+    // Version 1.N serves interface N. Asking GetApi for one that it lacks would print an error.
+    std::sscanf(base->GetVersionString(), "1.%u", &api.version);
     if (api.table == nullptr) {
         const std::string message = Concat("this library needs ONNX Runtime 1.", API_VERSION, " or later, but found ",
                                            base->GetVersionString(), "; upgrade onnxruntime");
