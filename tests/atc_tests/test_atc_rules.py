@@ -203,5 +203,5 @@ def test_an_internal_error_is_quoted_by_its_cause(lead):
 
 
 def test_every_known_code_is_documented():
-    page = (Path(__file__).parents[2] / "docs/atc-errors.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/convert.md").read_text(encoding="utf-8")
     assert [code for code in " ".join(KNOWN_CODES).split() if code not in page] == []
