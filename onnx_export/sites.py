@@ -115,25 +115,45 @@ def find_add_customs(loaded: LoadedModel) -> list[Addition]:
 
 
 def _infer_widening(skeleton: onnx.ModelProto) -> onnx.ModelProto:
-    """Add has the type of its first input, so AddCustom's float32 input stands first meanwhile.
-
-    One such swap can widen a later node's input, and then that node needs another round.
-    """
+    """Add has the type of its first input, so AddCustom's float32 input stands first meanwhile."""
     nodes = [node for node, _ in walk(skeleton)]
-    pending = {n for n, node in enumerate(nodes) if is_add_custom(node) and len(node.input) == 2}
+    ours = {n for n, node in enumerate(nodes) if is_add_custom(node) and len(node.input) == 2}
     swapped: set[int] = set()
     while True:
         inferred = infer(skeleton, strict=False, follow_values=False)
         typed = list(walk(inferred))
-        late = {n for n in pending if dtypes.widens(*(t.elem_type for t in _inputs(*typed[n])))}
-        if not late:
+        if not (late := _narrow_first(typed, ours)):
             break
         for number in late:
             nodes[number].input.reverse()
-        pending, swapped = pending - late, swapped | late
+        swapped ^= late
     for number in swapped:
         typed[number][0].input.reverse()
     return inferred
+
+
+def _narrow_first(typed: list[tuple[onnx.NodeProto, Scope]], ours: set[int]) -> set[int]:
+    """Those of our nodes whose float32 input comes second, once the earlier ones are swapped.
+
+    It guesses which values a swap widens, or a chain would take a round of inference for each node.
+    The first node found rests on no guess, and the next round corrects any other.
+    """
+    found: set[int] = set()
+    widened: set[str] = set()
+    for number, (node, scope) in enumerate(typed):
+        types = (
+            onnx.TensorProto.FLOAT if name in widened else _tensor_type(name, scope).elem_type
+            for name in node.input
+        )
+        if number in ours and dtypes.widens(*types):
+            found.add(number)
+        if number in found or (widened.intersection(node.input) and not is_standard(node, "Cast")):
+            widened.update(
+                name
+                for name in node.output
+                if _tensor_type(name, scope).elem_type in dtypes.NARROW_FLOATS
+            )
+    return found
 
 
 def additions_in(model: onnx.ModelProto) -> list[Addition]:

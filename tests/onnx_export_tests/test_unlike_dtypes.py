@@ -1,15 +1,20 @@
 """AddCustom where it is no plain Add: for bool, and in mixed precision."""
 
+from unittest import mock
+
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
 from onnx import TensorProto
+from onnx.shape_inference import infer_shapes as infer_with_onnx
 from onnx_export_models import all_nodes, annotation, parse, run
 from support import assert_same_bits, random_array
 
 import ge_plugin
 from onnx_export import OnnxExportError, infer_shapes, replace_adds, restore_adds
+from onnx_export.model_io import load_model
+from onnx_export.sites import find_additions
 
 ONNX_NAMES = {"float32": "float"}
 # The bytes that the first release's replace_adds gave for z = Add(x, y), on int32[3].
@@ -114,6 +119,32 @@ def test_inference_follows_a_chain_of_widenings():
     for name in ("s1", "r3", "s5"):
         assert annotation(inferred.graph, name) == (TensorProto.FLOAT, ["N", 4])
     assert [node.op_type for node in restore_adds(model).graph.node].count("Cast") == 1
+
+
+def test_a_long_chain_of_widenings_takes_two_rounds_of_inference():
+    """Each step adds a float16 branch to a float32 stream, in either order."""
+    operands = (f"b{n}, r{n}" if n % 3 else f"r{n}, b{n}" for n in range(60))
+    steps = " ".join(
+        f"h{n} = Cast<to = 10>(r{n}) b{n} = Relu(h{n}) "
+        f"s{n} = custom.AddCustom({pair}) r{n + 1} = Neg(s{n})"
+        for n, pair in enumerate(operands)
+    )
+    model = parse(f"g(float[4] r0) => (float[4] r60) {{ {steps} }}")
+    with mock.patch("onnx.shape_inference.infer_shapes", wraps=infer_with_onnx) as rounds:
+        additions = find_additions(load_model(model))
+    assert rounds.call_count == 2
+    assert [each.sites[0].narrow_input for each in additions] == [1, 0, 0] * 20
+
+
+def test_a_value_that_stays_narrow_behind_a_widening():
+    model = parse("""g(float16[4] h, float[4] x) => (float[4] z) {
+        s = custom.AddCustom(h, x) narrow = CastLike(s, h)
+        alike = custom.AddCustom(h, narrow) wide = custom.AddCustom(alike, s)
+        late = custom.AddCustom(narrow, x) z = Add(wide, late) }""")
+    graph = infer_shapes(model).graph
+    assert graph.node == model.graph.node
+    found = [annotation(graph, name)[0] for name in ("alike", "wide", "late")]
+    assert found == [TensorProto.FLOAT16, TensorProto.FLOAT, TensorProto.FLOAT]
 
 
 def test_a_function_whose_calls_differ_is_inlined():
