@@ -47,7 +47,7 @@ class Folding:
         if self._work.opset >= opsets.ADD_BROADCASTS_SINCE:  # before it, Add means something else
             for graph, view, loop in self._work.views():
                 self._visit(graph, view, loop)
-        for node, scope in walk(self._work.proto):
+        for node, scope in walk(self._work.proto) if self._elem_types else ():
             if node.name in self._elem_types:
                 declare_inputs(node, scope, self._elem_types[node.name])
 
