@@ -117,8 +117,8 @@ class OneNode:
         if (free := self.free_inputs()) and shape is None:
             shapes = shlex.quote(";".join(f"{name}:8,2048" for name in free))
             raise UsageError(
-                f"input {free[0]!r} has no shape; give a MODEL, or --shape 16384, "
-                f"--input-shape {shapes} or --sweep"
+                f"input {free[0]!r} has no shape; give a MODEL, --sweep, or shapes that "
+                f"{self.operator.op_type} takes, written as --shape 16384 or --input-shape {shapes}"
             )
         return {name: self.input_shapes.get(name, shape or ()) for name in self.operator.inputs}
 

@@ -208,7 +208,7 @@ def test_a_decoders_total_length_is_guessed_from_the_names():
 
 
 def test_the_suggested_shapes_of_one_node_work_when_pasted():
-    suggestion = invoke("verify", 2).partition("16384, ")[2].partition(" or --sweep")[0]
+    suggestion = invoke("verify", 2).partition("16384 or ")[2]
     assert "1 of 1" in invoke(f"verify {suggestion}")
 
 
