@@ -72,10 +72,10 @@ set_source_files_properties(src/simd/register_based.cc
 _op_sim_add_part(op_sim isa -O3 src/isa/*.cc)
 _op_sim_add_part(op_sim machine -O3 src/machine/*.cc src/model/*.cc)
 _op_sim_add_part(op_sim high -O3 src/high/*.cc)
-_op_sim_add_part(op_sim matmul -O2 src/matmul/*.cc)
+_op_sim_add_part(op_sim matmul -O1 src/matmul/*.cc)
 _op_sim_add_part(op_sim monitors -O2 src/check/*.cc src/profile/*.cc)
 _op_sim_add_part(op_sim replay -O2 src/replay/*.cc src/launch/*.cc)
-_op_sim_add_part(op_sim entries -O2 src/ort/*.cc src/api/*.cc src/ge/arguments.cc)
+_op_sim_add_part(op_sim entries -O1 src/ort/*.cc src/api/*.cc src/ge/arguments.cc)
 # These run once for each shape.
 _op_sim_add_part(op_sim ge -Og src/ge/*.cc src/cann/*.cc EXCEPT "/arguments.cc$")
 _op_sim_add_part(op_sim tiling -Og src/tiling/*.cc)

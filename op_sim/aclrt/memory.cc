@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "machine/launch.h"
-#include "model/scratch.h"
+#include "model/round_up.h"
 
 namespace op_sim::aclrt {
 namespace {

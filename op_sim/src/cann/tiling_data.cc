@@ -4,17 +4,13 @@
 #include <utility>
 
 #include "exe_graph/runtime/tiling_context.h"
+#include "model/round_up.h"
 #include "model/text.h"
 #include "register/tilingdata_base.h"
 
 namespace {
 constexpr size_t STRUCT_ALIGNMENT = 8;
 thread_local op_sim::TilingActivity g_activity;
-
-size_t Align(size_t size, size_t step)
-{
-    return (size + step - 1) / step * step;
-}
 }  // namespace
 
 namespace optiling {
@@ -64,9 +60,9 @@ size_t TilingDef::OpSimAdd(const char *type, const char *name, size_t elementByt
         return field.offset + field.elementBytes * std::max<size_t>(field.count, 1);
     };
     const size_t used = layout_.fields.empty() ? 0 : end(layout_.fields.back());
-    const size_t offset = Align(used, kind == 'V' ? STRUCT_ALIGNMENT : elementBytes);
+    const size_t offset = op_sim::RoundUp(used, kind == 'V' ? STRUCT_ALIGNMENT : elementBytes);
     layout_.fields.push_back({type, name, offset, elementBytes, count, kind, nullptr});
-    layout_.bytes = Align(end(layout_.fields.back()), STRUCT_ALIGNMENT);
+    layout_.bytes = op_sim::RoundUp(end(layout_.fields.back()), STRUCT_ALIGNMENT);
     bytes_.resize(layout_.bytes);
     return offset;
 }

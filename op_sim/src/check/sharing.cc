@@ -1,5 +1,6 @@
 #include "check/sharing.h"
 
+#include "model/round_up.h"
 #include "model/text.h"
 
 namespace op_sim {
@@ -69,7 +70,7 @@ void Sharing::Touch(const Core &core, const Clock &clock, const Instruction &ins
     const bool cached = writes && instruction.pipe == Pipe::S && instruction.atomic == Atomic::NONE;
     const uint64_t unit = cached ? SCALAR_LINE_BYTES : 1;
     const uint64_t start = range.address / unit * unit;
-    const uint64_t stop = std::min((range.End() + unit - 1) / unit * unit, argument.bytes);
+    const uint64_t stop = std::min(RoundUp(range.End(), unit), argument.bytes);
     const auto isOver = [&](const Access &before) {
         const auto other = static_cast<size_t>(before.core);
         return before.core < 0 || before.core == now.core ||

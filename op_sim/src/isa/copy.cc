@@ -1,6 +1,7 @@
 // Copies between GM and UB, and the scalar unit's reads and writes.
 #include "isa/copy_loops.h"
 #include "isa/cube/copies.h"
+#include "model/round_up.h"
 
 namespace op_sim {
 namespace {
@@ -80,7 +81,7 @@ void TransferOnce(Core &core, const CopyCall &call, const Padding &padding)
     const uint32_t elementBytes = Info(call.dtype).bytes;
     const uint64_t left = uint64_t{padding.left} * elementBytes;
     const uint64_t used = left + call.burstBytes + uint64_t{padding.right} * elementBytes;
-    const uint64_t blocksBytes = (used + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+    const uint64_t blocksBytes = RoundUp(used);
     const BurstLayout layout{left, blocksBytes + call.ubGap, blocksBytes};
     const uint64_t gmPitch = call.burstBytes + call.gmGap;
     core.CheckUb(call.ub, layout.pitch * (call.bursts - 1) + blocksBytes, BLOCK_BYTES, call.name, call.site);

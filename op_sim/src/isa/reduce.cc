@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "isa/reducer.h"
+#include "model/round_up.h"
 
 namespace op_sim {
 namespace {
@@ -67,7 +68,7 @@ void Sum(Reducer<Value> &call, const VectorCall &vector, Order order)
         call.core.registers.sum = call.Bits(sum);
     } else {
         const uint64_t perBlock = BLOCK_BYTES / call.bytes;
-        scratch = call.Use(vector.sources[1], (sums.size() + perBlock - 1) / perBlock * perBlock)
+        scratch = call.Use(vector.sources[1], RoundUp(sums.size(), perBlock))
                       .Part(0, std::max<uint64_t>(sums.size(), tailApart ? 2 : 1));
         call.flows.emplace_back(Dependence::GARBAGE, scratch);
         sum = call.Tree(sums.data(), sums.size());
@@ -88,7 +89,7 @@ uint64_t ScratchForExtreme(const Reducer<Value> &call, uint64_t repeats, bool wi
     uint64_t start = 0;
     uint64_t results = 2 * repeats;
     while (withIndex && results > 2) {
-        start += (results + perBlock - 1) / perBlock * perBlock;
+        start += RoundUp(results, perBlock);
         results = (results + call.width - 1) / call.width * 2;
     }
     return start + results;

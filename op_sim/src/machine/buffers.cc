@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "machine/core.h"
+#include "model/round_up.h"
 #include "model/text.h"
 
 namespace op_sim {
@@ -96,7 +97,7 @@ void Buffers::RefusePool(const Pool &pool, Memory memory, Site site) const
     }
     uint64_t &used = used_[static_cast<size_t>(memory)];
     const uint64_t begin = id == 0 ? StartOf(memory) + used : pool.next;
-    const uint64_t end = begin + (uint64_t{bytes} + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+    const uint64_t end = begin + RoundUp(bytes);
     if (end > pool.end) {
         core_.Warn({code::UB_OVERFLOW,
                     Concat("the pool is full: its buffers need ", end - pool.begin, " bytes so far, but it has ",
@@ -116,7 +117,7 @@ int32_t Buffers::NewPool(int32_t parent, int32_t shared, Memory memory, uint32_t
         throw Fault{code::UNSUPPORTED, Concat(core_.chip.name, " has no TBufPool; use the TPipe on this chip"), site};
     }
     const uint64_t begin = shared < 0 ? Take(parent, memory, bytes, site) : pools_[shared].begin;
-    const uint64_t end = begin + (uint64_t{bytes} + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+    const uint64_t end = begin + RoundUp(bytes);
     if (shared >= 0 && end > pools_[shared].end) {
         core_.Warn({code::UB_OVERFLOW,
                     Concat("a pool of ", end - begin, " bytes shares one of ", pools_[shared].end - begin,

@@ -5,6 +5,7 @@
 #include "machine/cube_state.h"
 #include "machine/scheduler.h"
 #include "model/guard.h"
+#include "model/round_up.h"
 #include "model/text.h"
 
 namespace op_sim {
@@ -134,7 +135,7 @@ void Core::JudgeUb(UbView view, uint64_t bytes, uint32_t alignment, const char *
         Warn({code::USE_AFTER_FREE, use + " after FreeTensor; free it after its last use", site, place});
     }
     // The next tensor starts on a block, so the rest of this one's last block is its own.
-    if (view.address + bytes > (view.end + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES) {
+    if (view.address + bytes > RoundUp(view.end)) {
         const int64_t end = buffers.Locate(view.buffer, view.end, 0).begin;
         throw Fault{code::UB_OUT_OF_BOUNDS,
                     Concat(use, ", but the tensor ends at byte ", end, "; shorten the call or enlarge the buffer"),

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "model/round_up.h"
 #include "model/text.h"
 
 namespace op_sim {
@@ -51,7 +52,7 @@ std::vector<uint8_t *> SmallInputs::Lend(const Launch &launch)
         const auto parameter =
             std::find(parameters.begin(), parameters.end(), reinterpret_cast<uint8_t *>(ArgumentAddress(index)));
         if (parameter != parameters.end() && copies_.size() < ranges.count) {
-            const uint64_t padded = (argument.bytes + GM_ALIGNMENT - 1) / GM_ALIGNMENT * GM_ALIGNMENT;
+            const uint64_t padded = RoundUp(argument.bytes, GM_ALIGNMENT);
             *parameter = ranges.End(copies_.size()) - padded;
             const uint64_t known = launch.hasData ? argument.bytes : 0;
             std::fill_n(std::copy_n(argument.data, known, *parameter), padded - known, 0);

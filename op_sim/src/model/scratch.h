@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/high_level.h"
+#include "model/round_up.h"
 
 namespace op_sim {
 // With `least` bytes a call works in small pieces, and more than `most` is of no use to it.
@@ -13,11 +14,6 @@ struct Scratch {
     uint64_t least;
     uint64_t most;
 };
-
-constexpr uint64_t RoundUp(uint64_t value, uint64_t unit = BLOCK_BYTES)
-{
-    return (value + unit - 1) / unit * unit;
-}
 
 namespace scratch {
 uint32_t TilesOf(High op, Arch arch, uint32_t bytes, bool reuse);

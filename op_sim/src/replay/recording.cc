@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/scratch.h"
+#include "model/round_up.h"
 #include "simd/streaming.h"
 
 namespace op_sim::replay {

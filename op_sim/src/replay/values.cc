@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/round_up.h"
 #include "simd/streaming.h"
 
 namespace op_sim::replay {
@@ -67,7 +68,7 @@ Value Values::Constant(const uint8_t *bytes, uint64_t count)
     const auto [entry, added] = constants_.try_emplace(std::string(bytes, bytes + count), pool.size());
     if (added) {
         pool += entry->first;
-        pool.resize((pool.size() + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES);
+        pool.resize(RoundUp(pool.size(), CACHE_LINE_BYTES));
     }
     Require(pool.size() <= MAX_AREA_BYTES);
     return Placed(CONSTANTS, entry->second);
