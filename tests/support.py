@@ -109,8 +109,9 @@ def random_array(shape, dtype="float32", seed=0):
 def assert_same_bits(found, expected):
     expected = np.asarray(expected)
     assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
-    bits = f"u{found.itemsize}"
-    np.testing.assert_array_equal(found.view(bits), expected.view(bits))
+    found, expected = (each.view(f"u{each.itemsize}") for each in (found, expected))
+    if not np.array_equal(found, expected):  # many times faster than the call that explains
+        np.testing.assert_array_equal(found, expected)
 
 
 def edit(path, old, new):

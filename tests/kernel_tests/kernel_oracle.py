@@ -57,6 +57,7 @@ def expected_sum(x, y, soc):
 def assert_adds(x, y, soc="910B4"):
     """Once with every shortcut, and once under the checker with no help from the compiler."""
     expected = expected_sum(x, y, soc)
+    nans = np.flatnonzero(expected != expected)
     for checked in (False, True):
         memory = np.full(expected.nbytes + 2 * GUARD, 0xA5, np.uint8)
         z = memory[GUARD:-GUARD].view(expected.dtype).reshape(expected.shape)
@@ -68,8 +69,8 @@ def assert_adds(x, y, soc="910B4"):
         assert launch["findings"] == []
         assert (memory[:GUARD] == 0xA5).all() and (memory[-GUARD:] == 0xA5).all()
         # IEEE 754 leaves a NaN's payload open.
-        both_nan = (z != z) & (expected != expected)
-        assert_same_bits(np.where(both_nan, expected, z), expected)
+        z.flat[nans] = np.where(z.flat[nans] != z.flat[nans], expected.flat[nans], z.flat[nans])
+        assert_same_bits(z, expected)
 
 
 def assert_shapes_add(x_shape, y_shape, dtype, soc="910B4", seed=0, y_dtype=None):
