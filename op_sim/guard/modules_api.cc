@@ -33,7 +33,7 @@ Json KernelSources(bool usesCube)
 {
     Json json = Json::Object();
     for (const auto &[name, source] : AllBuildSources(usesCube)) {
-        json.Add(name, source);
+        json.Add(name, source.Whole());
     }
     return json;
 }

@@ -1,10 +1,11 @@
-// Linked with an operator's host sources, this writes the source of each build of its kernel to a file of its own, and
-// leaves the other files empty. Its arguments are TRUE or FALSE, for whether the kernel uses the Cube, and the files.
+// Linked with an operator's host sources, this writes the builds of its kernel to files, and leaves any others empty.
+// Its arguments are TRUE or FALSE, for whether the kernel uses the Cube, its shared header or "", and the files.
 #include <fstream>
 #include <iostream>
 #include <sstream>
 
 #include "ge/kernel_source.h"
+#include "model/text.h"
 
 namespace op_sim {
 namespace {
@@ -19,16 +20,47 @@ void WriteIfChanged(const std::string &path, const std::string &text)
     }
 }
 
-void WriteBuilds(bool usesCube, const std::vector<std::string> &paths)
+std::string Undefinitions(const std::string &source)
 {
-    const std::map<std::string, std::string> sources = AllBuildSources(usesCube);
-    if (sources.size() > paths.size()) {
-        throw std::runtime_error("the OpDef needs " + std::to_string(sources.size()) +
-                                 " builds of the kernel; raise MAX_BUILDS of its op_sim_add_operator");
+    const std::string directive = "#define ";
+    std::istringstream lines(source);
+    std::string text;
+    for (std::string line; std::getline(lines, line);) {
+        if (line.rfind(directive, 0) == 0) {
+            const size_t end = line.find_first_of(" (", directive.size());
+            text += "#undef " + line.substr(directive.size(), end - directive.size()) + "\n";
+        }
     }
-    auto next = sources.begin();
-    for (const std::string &path : paths) {
-        WriteIfChanged(path, next == sources.end() ? "" : next++->second);
+    return text;
+}
+
+// A file for each build or, with a shared header, for each kind of core.
+std::vector<std::string> Files(bool usesCube, const std::string &sharedHeader)
+{
+    std::vector<std::string> files;
+    std::map<std::string, std::string> bodiesByHead;
+    for (const auto &[name, source] : AllBuildSources(usesCube)) {
+        if (sharedHeader.empty()) {
+            files.push_back(source.Whole());
+        } else {
+            bodiesByHead[source.head] += source.body + Undefinitions(source.body);
+        }
+    }
+    for (const auto &[head, bodies] : bodiesByHead) {
+        files.push_back(
+            Concat(head, "namespace file", files.size(), " {\n#include \"", sharedHeader, "\"\n", bodies, "}\n"));
+    }
+    return files;
+}
+
+void WriteBuilds(const std::vector<std::string> &files, const std::vector<std::string> &paths)
+{
+    if (files.size() > paths.size()) {
+        throw std::runtime_error(Concat("the OpDef needs ", files.size(),
+                                        " files for its kernel; raise MAX_FILES of its op_sim_add_operator"));
+    }
+    for (size_t i = 0; i < paths.size(); ++i) {
+        WriteIfChanged(paths[i], i < files.size() ? files[i] : "");
     }
 }
 }  // namespace
@@ -37,7 +69,7 @@ void WriteBuilds(bool usesCube, const std::vector<std::string> &paths)
 int main(int argc, char **argv)
 {
     try {
-        op_sim::WriteBuilds(std::string(argv[1]) == "TRUE", {argv + 2, argv + argc});
+        op_sim::WriteBuilds(op_sim::Files(std::string(argv[1]) == "TRUE", argv[2]), {argv + 3, argv + argc});
         return 0;
     } catch (const std::exception &error) {
         std::cerr << error.what() << "\n";

@@ -41,7 +41,7 @@ KernelEntry RequireKernel(const KernelBuild &build)
 {
     KernelEntry entry = FindKernel(build);
     if (const KernelBuilder builder = g_builder; entry == nullptr && builder != nullptr) {
-        builder(BuildName(build).c_str(), BuildSource(build).c_str());
+        builder(BuildName(build).c_str(), BuildSource(build).Whole().c_str());
         entry = FindKernel(build);
     }
     if (entry == nullptr) {

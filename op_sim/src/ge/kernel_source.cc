@@ -141,17 +141,16 @@ std::string BuildPrologue(const KernelBuild &build)
     return out.str();
 }
 
-std::string BuildSource(const KernelBuild &build)
+BuildText BuildSource(const KernelBuild &build)
 {
     const Definition &definition = GetDefinition();
     const TemplateKeys &keys = GetRegistry().templateKeys;
     const std::string name = BuildName(build);
     const std::string entry = EntryName();
+    const std::string head =
+        Concat("#include \"op_sim/kernel_prelude.h\"\n#define __CCE_AICORE__ ", build.arch->coreVersion,
+               "\n#define __NPU_ARCH__ ", build.arch->npuArch, "\n", build.cube ? "#define OP_SIM_CUBE_CORE 1\n" : "");
     std::ostringstream out;
-    out << "#include \"op_sim/kernel_prelude.h\"\n"
-        << "#define __CCE_AICORE__ " << build.arch->coreVersion << "\n#define __NPU_ARCH__ " << build.arch->npuArch
-        << "\n"
-        << (build.cube ? "#define OP_SIM_CUBE_CORE 1\n" : "");
     std::string call = entry;
     if (keys.declared.empty()) {
         // An entry has C linkage, which no namespace keeps apart.
@@ -170,17 +169,17 @@ std::string BuildSource(const KernelBuild &build)
         << "static void OpSimEnter(uint8_t *const *a) { " << call << "(" << arguments << "); }\n"
         << "[[maybe_unused]] static const bool g_opSimRegistered = op_sim::RegisterKernel(\"" << name
         << "\", OpSimEnter);\n}\n";
-    return out.str();
+    return {head, out.str()};
 }
 
-std::map<std::string, std::string> AllBuildSources(bool usesCube)
+std::map<std::string, BuildText> AllBuildSources(bool usesCube)
 {
     const Definition &definition = GetDefinition();
-    std::map<std::string, std::string> sources;
+    std::map<std::string, BuildText> sources;
     const auto add = [&](const KernelBuild &build) {
         for (const bool cube : {false, usesCube && build.arch->Has(Capability::CUBE_CALLS)}) {
             const KernelBuild twin{build.arch, build.combination, build.key, cube};
-            if (std::string &source = sources[BuildName(twin)]; source.empty()) {
+            if (BuildText &source = sources[BuildName(twin)]; source.body.empty()) {
                 source = BuildSource(twin);
             }
         }

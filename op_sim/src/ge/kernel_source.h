@@ -25,10 +25,16 @@ std::string BuildName(const KernelBuild &build);
 // What CANN defines ahead of the kernel: the macros of its dtypes, and the tiling structs.
 std::string BuildPrologue(const KernelBuild &build);
 
-// It takes the kernel from kernel_source.inc, and registers its entry when it is loaded.
-std::string BuildSource(const KernelBuild &build);
+struct BuildText {
+    std::string head;  // the same for all builds for one kind of core
+    std::string body;  // takes the kernel from kernel_source.inc, and registers its entry when it is loaded
+
+    std::string Whole() const { return head + body; }
+};
+
+BuildText BuildSource(const KernelBuild &build);
 
 // By name, for every chip of the OpDef: the first builds, and those of the keys that have their own tiling struct.
 // With `usesCube`, each has a twin for the Cube cores.
-std::map<std::string, std::string> AllBuildSources(bool usesCube);
+std::map<std::string, BuildText> AllBuildSources(bool usesCube);
 }  // namespace op_sim
