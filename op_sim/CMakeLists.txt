@@ -108,16 +108,15 @@ set_target_properties(op_sim_shared PROPERTIES OUTPUT_NAME op_sim)
 target_link_libraries(op_sim_shared PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(op_sim_shared PRIVATE "LINKER:@${OP_SIM_DIR}/project/model_name.flags")
 
-# op_sim_add_operator(DIR NAME target KERNEL file MAX_FILES n [USES_CUBE] [SHARED_HEADER name]
-#     HOST_SOURCES files... GRAPH_SOURCES files...)
+# op_sim_add_operator(DIR NAME target KERNEL file MAX_FILES n [USES_CUBE] HOST_SOURCES files... GRAPH_SOURCES files...)
 #
 # Compiles an operator's sources unchanged, and links them with the host model into an ONNX Runtime custom-op library.
 # HOST_SOURCES hold the OpDef and tiling; GRAPH_SOURCES hold REG_OP, inference and the parser plugin.
-# Where KERNEL holds only the entry, SHARED_HEADER names the header with all the rest, which may use no dtype's macro.
-# The builds for one architecture then share a file, and take a third of the time.
+# KERNEL may hold only the entry, with all the rest in `op_kernel/<target>_kernel.h`, which uses no dtype's macro. The
+# builds for one architecture then share a file, and take as little as a third of the time.
 # `<target>_host` and `<target>_kernels` hold the operator alone.
 function(op_sim_add_operator dir)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "USES_CUBE" "NAME;KERNEL;MAX_FILES;SHARED_HEADER" "HOST_SOURCES;GRAPH_SOURCES")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "USES_CUBE" "NAME;KERNEL;MAX_FILES" "HOST_SOURCES;GRAPH_SOURCES")
     add_library(${arg_NAME}_host OBJECT ${arg_HOST_SOURCES} ${arg_GRAPH_SOURCES})
     _op_sim_join(${arg_NAME}_host)
     target_compile_options(${arg_NAME}_host PRIVATE "SHELL:-include op_sim/host_prelude.h")
@@ -130,9 +129,10 @@ function(op_sim_add_operator dir)
     foreach(number RANGE 1 ${arg_MAX_FILES})
         list(APPEND builds "${folder}/build_${number}.cc")
     endforeach()
+    file(GLOB shared CONFIGURE_DEPENDS RELATIVE "${dir}/op_kernel" "${dir}/op_kernel/${arg_NAME}_kernel.h")
     add_executable(${arg_NAME}_writer)
     target_link_libraries(${arg_NAME}_writer PRIVATE op_sim_writer ${arg_NAME}_host op_sim)
-    add_custom_command(OUTPUT ${builds} COMMAND ${arg_NAME}_writer ${arg_USES_CUBE} "${arg_SHARED_HEADER}" ${builds}
+    add_custom_command(OUTPUT ${builds} COMMAND ${arg_NAME}_writer ${arg_USES_CUBE} "${shared}" ${builds}
         DEPENDS ${arg_NAME}_writer COMMENT "Writing the builds of ${arg_NAME}'s kernel" VERBATIM)
     add_library(${arg_NAME}_kernels OBJECT ${builds})
     # CANN fixes a kernel's arguments, used or not. In a shared header, `#if` would take a dtype's macro for 0.

@@ -11,7 +11,7 @@ foreach(kernel ${kernels})
     if(cube)
         set(cube USES_CUBE)
     endif()
-    op_sim_add_operator("${dir}" NAME ${name} KERNEL "${kernel}" MAX_FILES 12 ${cube}
+    op_sim_add_operator("${dir}" NAME ${name} KERNEL "${kernel}" MAX_FILES 6 ${cube}
         HOST_SOURCES ${host} GRAPH_SOURCES ${graph})
 
     # ge_plugin/project/prebuilt.py uses the library only while its sources match this record.

@@ -1,8 +1,4 @@
-#include "kernel_operator.h"
-
-#include "add_layer_norm_custom_tiling_data.h"
-#include "long_rows.h"
-#include "short_rows.h"
+#include "add_layer_norm_custom_kernel.h"
 
 extern "C" __global__ __aicore__ void add_layer_norm_custom(GM_ADDR x, GM_ADDR residual, GM_ADDR gamma, GM_ADDR beta,
                                                             GM_ADDR y, GM_ADDR sum, GM_ADDR workspace, GM_ADDR tiling)
@@ -15,15 +11,6 @@ extern "C" __global__ __aicore__ void add_layer_norm_custom(GM_ADDR x, GM_ADDR r
     if (tilingData.columns == 0) {
         return;
     }
-    AscendC::TPipe pipe;
-    using namespace AddLayerNormCustomOp;
     const bool swaps = tilingData.xIsSmaller != 0;
-    const Ports ports{swaps ? residual : x, swaps ? x : residual, gamma, beta, y, sum};
-    if (tilingData.columns <= MAX_SHORT_ROW) {
-        ShortRows<DTYPE_X> kernel;
-        kernel.Run(pipe, ports, tilingData);
-    } else {
-        LongRows<DTYPE_X> kernel;
-        kernel.Run(pipe, ports, tilingData);
-    }
+    AddLayerNormCustomOp::Run<DTYPE_X>({swaps ? residual : x, swaps ? x : residual, gamma, beta, y, sum}, tilingData);
 }
