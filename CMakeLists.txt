@@ -15,7 +15,7 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${ADDCUSTOM_WERROR})
 add_subdirectory(op_sim)
 file(GLOB host CONFIGURE_DEPENDS op_host/*.cpp)
 file(GLOB graph CONFIGURE_DEPENDS op_proto/*.cc ge_plugin/framework/*.cc)
-op_sim_add_operator("${PROJECT_SOURCE_DIR}" NAME add_custom MAX_FILES 4
+op_sim_add_operator("${PROJECT_SOURCE_DIR}" NAME add_custom MAX_FILES 4 SHARES_HEADER
     KERNEL "${PROJECT_SOURCE_DIR}/op_kernel/add_custom.cpp" HOST_SOURCES ${host} GRAPH_SOURCES ${graph})
 
 install(TARGETS add_custom op_sim op_sim_aclrt op_sim_guard op_sim_shared

@@ -136,7 +136,7 @@ def _narrow_first(typed: list[tuple[onnx.NodeProto, Scope]], ours: set[int]) -> 
     """Those of our nodes whose float32 input comes second, once the earlier ones are swapped.
 
     It guesses which values a swap widens, or a chain would take a round of inference for each node.
-    The first node found rests on no guess, and the next round corrects any other.
+    The first node found rests on no guess. In a valid model, later rounds correct any other.
     """
     found: set[int] = set()
     widened: set[str] = set()

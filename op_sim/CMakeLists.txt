@@ -15,7 +15,7 @@ target_compile_options(op_sim_headers INTERFACE ${flags})
 target_compile_options(op_sim_headers INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-invalid-constexpr>)
 
 # A compiler cache such as ccache saves more, but by default passes over a source that has a precompiled header.
-# Clang may refuse one that was built at another level of optimisation.
+# Clang may refuse one that was built at another level of optimisation. GCC keeps that level for the header's own code.
 function(_op_sim_precompile target)
     if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
         get_property(owner GLOBAL PROPERTY "precompiles ${ARGN}")
@@ -108,15 +108,16 @@ set_target_properties(op_sim_shared PROPERTIES OUTPUT_NAME op_sim)
 target_link_libraries(op_sim_shared PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(op_sim_shared PRIVATE "LINKER:@${OP_SIM_DIR}/project/model_name.flags")
 
-# op_sim_add_operator(DIR NAME target KERNEL file MAX_FILES n [USES_CUBE] HOST_SOURCES files... GRAPH_SOURCES files...)
+# op_sim_add_operator(DIR NAME target KERNEL file [MAX_FILES n] [USES_CUBE] [SHARES_HEADER]
+#     HOST_SOURCES files... GRAPH_SOURCES files...)
 #
 # Compiles an operator's sources unchanged, and links them with the host model into an ONNX Runtime custom-op library.
 # HOST_SOURCES hold the OpDef and tiling; GRAPH_SOURCES hold REG_OP, inference and the parser plugin.
-# KERNEL may hold only the entry, with all the rest in `op_kernel/<target>_kernel.h`, which uses no dtype's macro. The
-# builds for one architecture then share a file, and take as little as a third of the time.
+# SHARES_HEADER says that KERNEL holds only the entry, with all the rest in `op_kernel/<target>_kernel.h`. The builds
+# for one architecture then share a file, and take as little as a third of the time.
 # `<target>_host` and `<target>_kernels` hold the operator alone.
 function(op_sim_add_operator dir)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "USES_CUBE" "NAME;KERNEL;MAX_FILES" "HOST_SOURCES;GRAPH_SOURCES")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "USES_CUBE;SHARES_HEADER" "NAME;KERNEL;MAX_FILES" "HOST_SOURCES;GRAPH_SOURCES")
     add_library(${arg_NAME}_host OBJECT ${arg_HOST_SOURCES} ${arg_GRAPH_SOURCES})
     _op_sim_join(${arg_NAME}_host)
     target_compile_options(${arg_NAME}_host PRIVATE "SHELL:-include op_sim/host_prelude.h")
@@ -125,18 +126,24 @@ function(op_sim_add_operator dir)
     # CMake needs the files' names before that, so they are numbered, and those left over stay empty.
     set(folder "${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}_builds")
     file(CONFIGURE OUTPUT "${folder}/kernel_source.inc" CONTENT "#include \"@arg_KERNEL@\"\n" @ONLY)
+    if(NOT arg_MAX_FILES)
+        set(arg_MAX_FILES 72)
+    endif()
     set(builds "")
     foreach(number RANGE 1 ${arg_MAX_FILES})
         list(APPEND builds "${folder}/build_${number}.cc")
     endforeach()
-    file(GLOB shared CONFIGURE_DEPENDS RELATIVE "${dir}/op_kernel" "${dir}/op_kernel/${arg_NAME}_kernel.h")
+    set(shared "")
+    if(arg_SHARES_HEADER)
+        set(shared ${arg_NAME}_kernel.h)
+    endif()
     add_executable(${arg_NAME}_writer)
     target_link_libraries(${arg_NAME}_writer PRIVATE op_sim_writer ${arg_NAME}_host op_sim)
     add_custom_command(OUTPUT ${builds} COMMAND ${arg_NAME}_writer ${arg_USES_CUBE} "${shared}" ${builds}
         DEPENDS ${arg_NAME}_writer COMMENT "Writing the builds of ${arg_NAME}'s kernel" VERBATIM)
     add_library(${arg_NAME}_kernels OBJECT ${builds})
-    # CANN fixes a kernel's arguments, used or not. In a shared header, `#if` would take a dtype's macro for 0.
-    target_compile_options(${arg_NAME}_kernels PRIVATE -Wno-unused-parameter -Werror=undef)
+    # CANN fixes a kernel's arguments, used or not.
+    target_compile_options(${arg_NAME}_kernels PRIVATE -Wno-unused-parameter)
     _op_sim_precompile(${arg_NAME}_kernels "${OP_SIM_DIR}/include/op_sim/kernel_prelude.h")
 
     _op_sim_add_module(${arg_NAME})

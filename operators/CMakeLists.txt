@@ -8,10 +8,14 @@ foreach(kernel ${kernels})
     file(GLOB host CONFIGURE_DEPENDS "${dir}/op_host/*.cpp")
     file(GLOB_RECURSE graph CONFIGURE_DEPENDS "${dir}/*.cc")
     file(STRINGS "${kernel}" cube REGEX "KERNEL_TYPE_[A-Z_]*AIC_")
+    set(options "")
     if(cube)
-        set(cube USES_CUBE)
+        list(APPEND options USES_CUBE)
     endif()
-    op_sim_add_operator("${dir}" NAME ${name} KERNEL "${kernel}" MAX_FILES 6 ${cube}
+    if(EXISTS "${dir}/op_kernel/${name}_kernel.h")
+        list(APPEND options SHARES_HEADER)
+    endif()
+    op_sim_add_operator("${dir}" NAME ${name} KERNEL "${kernel}" MAX_FILES 6 ${options}
         HOST_SOURCES ${host} GRAPH_SOURCES ${graph})
 
     # ge_plugin/project/prebuilt.py uses the library only while its sources match this record.

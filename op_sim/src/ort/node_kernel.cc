@@ -40,7 +40,7 @@ void DeclareShapes(const std::string &text, const OpSimNode &node, OpSimTensor *
     }
 }
 
-// Before 1.24, ONNX Runtime gives only a copy of a shape, which `storage` then holds.
+// An older ONNX Runtime gives only a copy of a shape, which `storage` then holds.
 OpSimTensor ReadInput(const Api &api, const Value *value, int32_t type, std::vector<int64_t> &storage)
 {
     const int64_t *dims = nullptr;

@@ -7,7 +7,7 @@
 
 namespace op_sim::ort {
 constexpr uint32_t API_VERSION = 20;
-constexpr uint32_t SHAPE_REFERENCE_VERSION = 24;  // brings the last function below
+constexpr uint32_t SHAPE_REFERENCE_VERSION = 25;  // has the last function below, which previews of 1.24 lack
 constexpr int FAIL = 1;
 
 struct Status;
