@@ -20,9 +20,10 @@ wheel: $(VENV)/.wheel-tools
 	PATH="$(abspath $(VENV))/bin:$$PATH" auditwheel repair --wheel-dir "$(DIST)" build/wheel/*.whl
 
 # Where PYTHONDONTWRITEBYTECODE is set, each of the tests' processes would compile an editable package anew.
+# NumPy's idle threads would spin in each, on cores that the tests already fill.
 test: $(VENV)/.test-tools
 	$(if $(WHEEL),,$(VENV)/bin/python -m compileall -q ge_plugin onnx_export)
-	$(VENV)/bin/pytest -n auto --dist worksteal $(PYTEST_FLAGS)
+	OPENBLAS_NUM_THREADS=1 $(VENV)/bin/pytest -n auto --dist worksteal $(PYTEST_FLAGS)
 
 test-native: $(VENV)/.installed
 	$(VENV)/bin/cmake -S . -B build/native -DADDCUSTOM_NATIVE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug >/dev/null

@@ -1,6 +1,8 @@
 """The `addcustom` command. Each verb is a module of this package."""
 
 import ast
+import atexit
+import gc
 import importlib
 import warnings
 from pathlib import Path
@@ -116,6 +118,8 @@ def main() -> None:
     """
     from ge_plugin.cli.progress import showing_progress  # `--help` should not wait for rich
 
+    # Python's last search for garbage, among all that ONNX loads, would add 0.1 s to each command.
+    atexit.register(gc.freeze)
     context = click.get_current_context()
     if doing := _DOING.get(context.invoked_subcommand or ""):
         context.with_resource(showing_progress(doing))
