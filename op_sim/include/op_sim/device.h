@@ -95,7 +95,7 @@ constexpr Memory MemoryAt(uint64_t address)
 }
 
 // The cores of one block.
-struct Mix {
+struct alignas(uint16_t) Mix {
     uint8_t cube = 0;
     uint8_t vector = 1;
 

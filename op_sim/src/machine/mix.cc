@@ -9,6 +9,7 @@ namespace {
 // A kernel may name its type outside any function. That runs as its library loads, where there is no core.
 std::atomic<Mix> g_declaredAtLoad{Mix{}};
 std::atomic<bool> g_isDeclaredAtLoad{false};
+static_assert(alignof(Mix) == sizeof(Mix), "Clang would need libatomic");
 
 void Ask(const Core &core, Mix mix, MixSource source)
 {
