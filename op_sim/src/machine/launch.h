@@ -7,6 +7,7 @@
 
 #include "machine/monitor.h"
 #include "model/chips.h"
+#include "model/round_up.h"
 
 namespace op_sim {
 enum class Role : uint8_t { INPUT, OUTPUT, WORKSPACE };
@@ -27,7 +28,7 @@ struct Argument {
     bool holdsPadding = false;
 
     // GE rounds each allocation up to a block and adds one more.
-    uint64_t PaddedBytes() const { return (bytes + 2 * BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES; }
+    uint64_t PaddedBytes() const { return RoundUp(bytes) + BLOCK_BYTES; }
     uint64_t HeldBytes() const { return holdsPadding ? PaddedBytes() : bytes; }
     bool StartsWithValues() const { return role == Role::INPUT || overwritesInput || !initialElement.empty(); }
 };

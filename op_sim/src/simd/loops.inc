@@ -22,7 +22,8 @@ inline void HalfGroup(Half *dst, const Half *a, const Half *b, float scalar)
     NarrowGroup(first, dst);
 }
 
-// The same as Elementwise, with the CPU's own conversions.
+// The same as Elementwise, with the CPU's own conversions. It calls itself for the tail, so that the formula is not
+// compiled once more.
 template <Op op, bool saturate>
 [[gnu::noinline]] void ElementwiseHalf(void *dst, const void *a, const void *b, uint64_t scalar, size_t count)
 {
